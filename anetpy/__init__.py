@@ -1,0 +1,1 @@
+"""Game networking for Python."""

@@ -1,0 +1,139 @@
+"""What `Session.poll` reports. Events are immutable and made for `match`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+from anetpy.errors import Reason
+
+if TYPE_CHECKING:
+    from anetpy.session.handles import Group, Player, Target
+
+
+class Event(Struct, frozen=True):
+    """The base of every event."""
+
+
+class Joined(Event):
+    """This machine is in the session. Always first, and followed by `PlayerJoined` for everyone."""
+
+
+class SessionLost(Event):
+    """The join was refused or the session is over. Always last."""
+
+    reason: Reason
+    detail: str
+
+
+class SessionChanged(Event):
+    """The host changed the name, player limit, user data or lock; see `Session.info`."""
+
+
+class HostChanged(Event):
+    """Another machine now hosts. `player` is its first player, if it has one."""
+
+    player: Player | None
+
+
+class PlayerJoined(Event):
+    """A player entered, on this machine or another."""
+
+    player: Player
+
+
+class PlayerLeft(Event):
+    """A player is gone. Nothing more comes from it."""
+
+    player: Player
+    reason: Reason
+    detail: str
+
+
+class PlayerChanged(Event):
+    """A player's name or blob changed."""
+
+    player: Player
+
+
+class PlayerQuiet(Event):
+    """A player's machine stopped answering, or answers again."""
+
+    player: Player
+    quiet: bool
+
+
+class Message(Event):
+    """Data from a player, or from `HOST` where the host has no player."""
+
+    sender: Player
+    data: Any
+    to: Player | Group | Target
+    channel: int
+
+
+class BadMessage(Event):
+    """A message that is none of the session's message types."""
+
+    sender: Player
+    error: str
+    channel: int
+
+
+class VarChanged(Event):
+    """A variable was set, or deleted (`value` is None). `player` is None for `Session.vars`."""
+
+    player: Player | None
+    key: str | int
+    value: Any
+
+
+class GroupCreated(Event):
+    """The host made a group."""
+
+    group: Group
+
+
+class GroupRemoved(Event):
+    """The host removed a group."""
+
+    group: Group
+
+
+class MemberAdded(Event):
+    """A player was put in a group."""
+
+    group: Group
+    player: Player
+
+
+class MemberRemoved(Event):
+    """A player was taken out of a group, or is about to leave the session."""
+
+    group: Group
+    player: Player
+
+
+class Pong(Event):
+    """The answer to `Session.ping`. `rtt` is None if none came within three seconds."""
+
+    player: Player
+    rtt: float | None
+    loss: float
+
+
+class LinkChanged(Event):
+    """A link to another machine opened or closed. Reported after `Session.watch_links`."""
+
+    machine: int
+    address: str
+    is_open: bool
+    link_count: int
+
+
+class Frozen(Event):
+    """The end of `freeze(path, wait=False)`: the file is written, or `error` says why not."""
+
+    path: str
+    error: str | None

@@ -1,0 +1,1 @@
+"""The transports that ship with anetpy, written on its public driver interface."""

@@ -1,0 +1,1 @@
+"""T2net, a multiplayer falling-block game on anetpy."""
