@@ -1,0 +1,188 @@
+"""A non-blocking UDP socket that moves datagrams in batches, and never raises once it is open.
+
+On Linux, a run of equal datagrams crosses the kernel in one call (UDP_SEGMENT, UDP_GRO). A host on
+every interface answers from the address that was dialled, as firewalls demand, wherever Python has
+`recvmsg`. Everything else is plain `sendto` and `recvfrom`, and the wire looks the same.
+"""
+
+from __future__ import annotations
+
+import errno
+import socket
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, TypeAlias
+
+from anetpy.driver import MAX_DATAGRAM, Arrival
+from anetpy_drivers.udp.addresses import SocketAddress
+
+Ancillary: TypeAlias = list[tuple[int, int, bytes]]
+
+OFFLOAD = sys.platform == "linux"
+ANCILLARY = hasattr(socket.socket, "recvmsg")
+
+_UDP = 17
+_UDP_SEGMENT = 103
+_UDP_GRO = 104
+_IP_PKTINFO = 8 if sys.platform == "linux" else 26  # Python names it from 3.12 on.
+_IPV6_RECVPKTINFO = getattr(socket, "IPV6_RECVPKTINFO", 61)
+
+_LONGEST_RUN = 54
+_BUFFER_SIZES = (4 << 20, 1 << 20, 256 << 10)  # macOS refuses what is too large; Linux caps it.
+_MOST_PER_RECEIVE = 4096
+_MOST_ERRORS = 256
+_MOST_SOURCES = 8192
+_CONGESTED = (errno.EAGAIN, errno.ENOBUFS, errno.ENOMEM)
+
+
+class DatagramSocket:
+    """Bound at once; raises `OSError` if it cannot be."""
+
+    def __init__(self, family: int, address: SocketAddress) -> None:
+        self.family = family
+        self._socket: Any = _bind(family, address)
+        self.address: SocketAddress = self._socket.getsockname()
+        self.port: int = self.address[1]
+        self._segments = OFFLOAD and ANCILLARY and self.set_option(_UDP, _UDP_SEGMENT, 0)
+        self._with_ancillary = OFFLOAD and ANCILLARY and self.set_option(_UDP, _UDP_GRO)
+        self._dialled: dict[SocketAddress, bytes] = {}
+        self._reply_from: dict[SocketAddress, Ancillary] = {}
+
+    def fileno(self) -> int:
+        return int(self._socket.fileno())
+
+    def close(self) -> None:
+        self._socket.close()
+
+    def answer_from_dialled_address(self) -> None:
+        option: tuple[int, int] = (socket.IPPROTO_IP, _IP_PKTINFO)
+        if self.family == socket.AF_INET6:
+            option = (socket.IPPROTO_IPV6, _IPV6_RECVPKTINFO)
+        if ANCILLARY and self.set_option(*option):
+            self._with_ancillary = True
+
+    def set_option(self, level: int, option: int, value: int | bytes = 1) -> bool:
+        """Return whether the system has the option."""
+        with suppress(OSError):
+            self._socket.setsockopt(level, option, value)
+            return True
+        return False
+
+    def send(self, remote: SocketAddress, datagrams: Sequence[bytes]) -> None:
+        count = len(datagrams)
+        if count == 1 or not self._segments:
+            for datagram in datagrams:
+                self._send_one(remote, datagram)
+            return
+        sizes = list(map(len, datagrams))
+        start = 0
+        while start < count:
+            size, end, last = sizes[start], start + 1, min(count, start + _LONGEST_RUN)
+            while end < last and sizes[end] == size:
+                end += 1
+            if end < last and 0 < sizes[end] < size:  # A run may end in a shorter datagram.
+                end += 1
+            self._send_run(remote, datagrams[start:end], size)
+            start = end
+
+    def _send_one(self, remote: SocketAddress, datagram: bytes) -> bool:
+        source = self._reply_from.get(remote)
+        try:
+            if source is None:
+                self._socket.sendto(datagram, remote)
+            else:
+                self._socket.sendmsg((datagram,), source, 0, remote)
+        except OSError as error:
+            if source is not None and error.errno not in _CONGESTED:
+                self._forget_source(remote)  # This machine may have lost that address.
+            return False
+        return True
+
+    def _send_run(self, remote: SocketAddress, run: Sequence[bytes], size: int) -> None:
+        if len(run) == 1 or size == 0 or not self._segments:
+            for datagram in run:
+                self._send_one(remote, datagram)
+            return
+        segment = (_UDP, _UDP_SEGMENT, size.to_bytes(2, sys.byteorder))
+        try:
+            self._socket.sendmsg(run, [segment, *self._reply_from.get(remote, ())], 0, remote)
+        except OSError as error:
+            if error.errno not in _CONGESTED:
+                # If they pass one by one, it is the adapter that cannot segment.
+                passed = [self._send_one(remote, datagram) for datagram in run]
+                self._segments = not all(passed)
+
+    def receive(self) -> list[Arrival]:
+        """Return what is waiting, up to a limit. Datagrams over `MAX_DATAGRAM` are dropped."""
+        arrivals: list[Arrival] = []
+        previous = None
+        batch: list[bytes] = []
+        room, errors = _MOST_PER_RECEIVE, 0
+        while room > 0 and errors < _MOST_ERRORS:
+            try:
+                if self._with_ancillary:
+                    data, ancillary, _, remote = self._socket.recvmsg(65535, 96)
+                    datagrams = self._unpack(data, ancillary, remote) if ancillary else [data]
+                else:
+                    data, remote = self._socket.recvfrom(MAX_DATAGRAM + 1)
+                    datagrams = [data]
+            except BlockingIOError:
+                break
+            except OSError:  # Windows reports here that an earlier send reached nobody.
+                errors += 1
+                continue
+            room -= len(datagrams)
+            if len(datagrams[0]) > MAX_DATAGRAM:
+                continue
+            if remote == previous:
+                batch += datagrams
+            else:
+                previous, batch = remote, datagrams
+                arrivals.append((remote, batch))
+        return arrivals
+
+    def _unpack(self, data: bytes, ancillary: Ancillary, remote: SocketAddress) -> list[bytes]:
+        datagrams = [data]
+        for level, kind, value in ancillary:
+            if level == _UDP:
+                size = int.from_bytes(value, sys.byteorder)
+                datagrams = [data[start : start + size] for start in range(0, len(data), size)]
+            elif self._dialled.get(remote) != value:
+                self._remember_source(remote, level, kind, value)
+        return datagrams
+
+    def _remember_source(self, remote: SocketAddress, level: int, kind: int, info: bytes) -> None:
+        if len(self._dialled) >= _MOST_SOURCES:  # Real peers are back with their next datagram.
+            self._dialled.clear()
+            self._reply_from.clear()
+        self._dialled[remote] = info
+        # Only the address is kept: the interface is left to the routing table.
+        if level == socket.IPPROTO_IPV6:
+            source = info[:16] + bytes(4)
+        else:
+            source = bytes(4) + info[8:12] + bytes(4)
+        self._reply_from[remote] = [(level, kind, source)]
+
+    def _forget_source(self, remote: SocketAddress) -> None:
+        del self._dialled[remote], self._reply_from[remote]
+
+
+def _bind(family: int, address: SocketAddress) -> socket.socket:
+    opened = socket.socket(family, socket.SOCK_DGRAM)
+    try:
+        opened.setblocking(False)
+        if family == socket.AF_INET6:
+            opened.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 0)
+        if sys.platform == "win32":
+            opened.setsockopt(socket.SOL_SOCKET, socket.SO_EXCLUSIVEADDRUSE, 1)
+        opened.bind(address)
+    except OSError:
+        opened.close()
+        raise
+    for buffer in (socket.SO_RCVBUF, socket.SO_SNDBUF):
+        for size in _BUFFER_SIZES:
+            with suppress(OSError):
+                opened.setsockopt(socket.SOL_SOCKET, buffer, size)
+                break
+    return opened
