@@ -1,0 +1,1 @@
+"""anetpy beside ENet, KCP and aioquic. Run `python -m benchmarks --help`."""
