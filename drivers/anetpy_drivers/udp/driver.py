@@ -51,7 +51,7 @@ class UdpDriver(Driver):
         self.local_only = self._ip.is_loopback
         self._screens_strangers = False
         self._serving = False
-        self._shared: socket.socket | None = None
+        self._shared: lan.SharedPort | None = None
         self._browsed: IP | None = None
         self._looked_up: tuple[IP | DriverError, int] | None = None
 
@@ -154,7 +154,7 @@ class UdpDriver(Driver):
         arrivals = self._socket.receive()
         if self._screens_strangers:
             arrivals = [arrival for arrival in arrivals if is_loopback(arrival[0])]
-        if self._shared:
+        if self._shared and self._shared.is_readable(0):
             arrivals += self._queries(self._shared)
         return arrivals
 
@@ -169,20 +169,17 @@ class UdpDriver(Driver):
             self._shared = None
 
     def serve(self, *, local_only: bool) -> None:
-        self._keep_local(local_only)
+        self.local_only = local_only or self._ip.is_loopback
+        self._screens_strangers = local_only and not self._ip.is_loopback
         if self._serving:
             return
         self._serving = True
         if self._ip.is_unspecified:
             self._socket.answer_from_dialled_address()
         try:
-            self._shared = lan.open_shared_port()
+            self._shared = lan.SharedPort()
         except OSError as error:
             log.warning("the game cannot be discovered: port %d: %s", lan.DISCOVERY_PORT, error)
-
-    def _keep_local(self, local_only: bool) -> None:
-        self.local_only = local_only or self._ip.is_loopback
-        self._screens_strangers = local_only and not self._ip.is_loopback
 
     def is_neighbour(self, remote: SocketAddress) -> bool:
         if is_loopback(remote):
@@ -190,10 +187,10 @@ class UdpDriver(Driver):
         own = None if self._ip.is_unspecified else self._ip
         return not self.local_only and on_own_subnet(ip_of(remote), of=own)
 
-    def _queries(self, shared: socket.socket) -> list[Arrival]:
+    def _queries(self, shared: lan.SharedPort) -> list[Arrival]:
         return [
             (remote, [query])
-            for query, asker in lan.read_queries(shared)
+            for query, asker in shared.queries()
             if self.is_neighbour(asker) and (remote := self._remote(ip_of(asker), asker[1]))
         ]
 

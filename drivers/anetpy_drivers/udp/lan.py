@@ -13,6 +13,7 @@ from contextlib import suppress
 from anetpy.driver import MAX_DATAGRAM
 from anetpy_drivers.udp.addresses import IP, LOOPBACK, SocketAddress
 from anetpy_drivers.udp.interfaces import interfaces
+from anetpy_drivers.udp.sockets import readiness
 
 DISCOVERY_PORT = 21156
 
@@ -24,8 +25,24 @@ _LOOPBACK_GROUP = "239.255.21.156"
 _MOST_PER_RECEIVE = 64
 
 
-def open_shared_port() -> socket.socket:
-    """Return a socket that hears queries, or raise `OSError`."""
+class SharedPort:
+    """Hears queries. Raises `OSError` if the port cannot be shared."""
+
+    def __init__(self) -> None:
+        self._socket = _bind_shared()
+        self.is_readable = readiness(self._socket)
+        self.fileno = self._socket.fileno
+        self.close = self._socket.close
+
+    def queries(self) -> list[tuple[bytes, SocketAddress]]:
+        queries = []
+        with suppress(OSError):
+            for _ in range(_MOST_PER_RECEIVE):
+                queries.append(self._socket.recvfrom(MAX_DATAGRAM))
+        return queries
+
+
+def _bind_shared() -> socket.socket:
     shared = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
     try:
         shared.setblocking(False)
@@ -40,14 +57,6 @@ def open_shared_port() -> socket.socket:
         shared.close()
         raise
     return shared
-
-
-def read_queries(shared: socket.socket) -> list[tuple[bytes, SocketAddress]]:
-    queries = []
-    with suppress(OSError):
-        for _ in range(_MOST_PER_RECEIVE):
-            queries.append(shared.recvfrom(MAX_DATAGRAM))
-    return queries
 
 
 def broadcast_options() -> list[tuple[int, int, int | bytes]]:

@@ -8,9 +8,10 @@ every interface answers from the address that was dialled, as firewalls demand, 
 from __future__ import annotations
 
 import errno
+import select
 import socket
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, TypeAlias
 
@@ -36,6 +37,18 @@ _MOST_SOURCES = 8192
 _CONGESTED = (errno.EAGAIN, errno.ENOBUFS, errno.ENOMEM)
 
 
+def readiness(opened: socket.socket) -> Callable[[int], object]:
+    """Return a test, to call with 0, that is false when there is surely nothing to read.
+
+    It costs a third of a read that fails, and most polls find nothing.
+    """
+    if sys.platform == "win32" or not hasattr(select, "poll"):
+        return lambda timeout: True
+    poller = select.poll()
+    poller.register(opened, select.POLLIN)
+    return poller.poll
+
+
 class DatagramSocket:
     """Bound at once; raises `OSError` if it cannot be."""
 
@@ -44,6 +57,7 @@ class DatagramSocket:
         self._socket: Any = _bind(family, address)
         self.address: SocketAddress = self._socket.getsockname()
         self.port: int = self.address[1]
+        self._is_readable = readiness(self._socket)
         self._segments = OFFLOAD and ANCILLARY and self.set_option(_UDP, _UDP_SEGMENT, 0)
         self._with_ancillary = OFFLOAD and ANCILLARY and self.set_option(_UDP, _UDP_GRO)
         self._dialled: dict[SocketAddress, bytes] = {}
@@ -71,9 +85,8 @@ class DatagramSocket:
 
     def send(self, remote: SocketAddress, datagrams: Sequence[bytes]) -> None:
         count = len(datagrams)
-        if count == 1 or not self._segments:
-            for datagram in datagrams:
-                self._send_one(remote, datagram)
+        if count == 1:
+            self._send_one(remote, datagrams[0])
             return
         sizes = list(map(len, datagrams))
         start = 0
@@ -115,6 +128,8 @@ class DatagramSocket:
 
     def receive(self) -> list[Arrival]:
         """Return what is waiting, up to a limit. Datagrams over `MAX_DATAGRAM` are dropped."""
+        if not self._is_readable(0):
+            return []
         arrivals: list[Arrival] = []
         previous = None
         batch: list[bytes] = []
@@ -140,6 +155,9 @@ class DatagramSocket:
             else:
                 previous, batch = remote, datagrams
                 arrivals.append((remote, batch))
+                # One read often takes all there is; after a second, more are likely.
+                if len(arrivals) == 1 and not self._is_readable(0):
+                    break
         return arrivals
 
     def _unpack(self, data: bytes, ancillary: Ancillary, remote: SocketAddress) -> list[bytes]:
