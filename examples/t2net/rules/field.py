@@ -34,6 +34,9 @@ class Special(IntEnum):
         return chr(self)
 
 
+CELLS = frozenset([*range(RUBBLE + 1), *Special])
+
+
 def empty_field(width: int, height: int) -> Field:
     return (bytes(width),) * height
 

@@ -10,13 +10,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from copy import copy
 from math import isqrt
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from t2net.rules import specials
 from t2net.rules.dice import Dice
-from t2net.rules.field import Field, Special, empty_field, full_rows, painted, without_rows
+from t2net.rules.field import CELLS, Field, Special, empty_field, full_rows, painted, without_rows
 from t2net.rules.pieces import PIECES, TETROMINOES, Falling, spawn
 from t2net.rules.plays import (
     Attacked,
@@ -60,7 +61,7 @@ class Game(Struct):
     level: int
     out: tuple[int, ...] = ()
     """The players who have lost, earliest first."""
-    risen: int = 0
+    risen: Annotated[int, Meta(ge=0)] = 0
     """The lines that sudden death has added."""
 
     @classmethod
@@ -80,6 +81,16 @@ class Game(Struct):
 
     def spawn(self, number: int) -> Falling:
         return spawn(self.piece(number), self.rules.width)
+
+    @property
+    def is_well_formed(self) -> bool:
+        """Whether a game that was read from outside is one that the rules can go on with."""
+        return bool(self.boards) and all(
+            board.number == number
+            and [len(row) for row in board.field] == [self.rules.width] * self.rules.height
+            and all(cell in CELLS for row in board.field for cell in row)
+            for number, board in self.boards.items()
+        )
 
     @property
     def living(self) -> list[Board]:

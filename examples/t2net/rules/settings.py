@@ -48,6 +48,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     piece_delay_ms: Annotated[int, Meta(ge=0, le=5000)] = 0
     algo_delay_ms: Annotated[int, Meta(ge=0, le=5000)] = 200
     seats: Annotated[int, Meta(ge=1, le=MAX_PLAYERS)] = MAX_PLAYERS
+    start_with: Annotated[int, Meta(ge=0, le=MAX_PLAYERS)] = 0
+    """Starts the first game unasked once this many players are ready; 0 for never."""
     bots_allowed: bool = True
     spectators_allowed: bool = True
 

@@ -1,0 +1,165 @@
+"""A game's state, kept equal on every machine, late joiners included.
+
+LOCKSTEP gives every machine the same events in the same order, so a state that changes only with
+them is the same everywhere. A late joiner lacks the start. It asks with a LOCKSTEP message, and the
+host answers with the state as of that message; the joiner holds back what follows until then.
+"""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from anetpy import limits
+from anetpy.errors import NotJoined, Reason
+from anetpy.events import (
+    Event,
+    GroupCreated,
+    GroupRemoved,
+    HostChanged,
+    Joined,
+    MemberAdded,
+    MemberRemoved,
+    Message,
+    PlayerJoined,
+    PlayerLeft,
+    SessionLost,
+)
+from anetpy.session.handles import ALL, Delivery, Player
+
+if TYPE_CHECKING:
+    from anetpy.node.session import Session
+
+State = TypeVar("State", bound=Struct)
+
+MOST_HELD_EVENTS = 100_000
+_ROSTER_EVENTS = (
+    *(PlayerJoined, PlayerLeft, HostChanged),
+    *(GroupCreated, GroupRemoved, MemberAdded, MemberRemoved),
+)
+
+
+class ReplicaRequest(Struct, frozen=True, array_like=True):
+    ticket: int
+
+
+class ReplicaSnapshot(Struct, frozen=True, array_like=True):
+    ticket: int
+    state: bytes
+
+
+MESSAGES = (ReplicaRequest, ReplicaSnapshot)
+
+
+class CaughtUp(Event):
+    """`Replica.state` is now the session's. Ordered events go on from here."""
+
+
+class Replica(Generic[State]):
+    """Holds `state`, which a joiner's replaces with the host's. Every guest needs a player."""
+
+    def __init__(self, session: Session, state: State) -> None:
+        self.state = state
+        self.caught_up = False
+        self._session = session
+        self._founder = session.is_host
+        self._ticket = 0
+        self._snapshot: bytes | None = None
+        self._held: list[Event] | None = None
+        self._answered: set[int] = set()
+
+    def process(self, events: Iterable[Event]) -> Iterator[Event]:
+        """Pass events on, less the ordered ones that the state already reflects.
+
+        Apply each to the state before taking the next: a joiner may be answered in between.
+        """
+        for event in events:
+            if self.caught_up:
+                yield from self._serve(event)
+            else:
+                yield from self._catch_up(event)
+
+    def _serve(self, event: Event) -> Iterator[Event]:
+        match event:
+            case Message(sender, ReplicaRequest(ticket)):
+                self._answer(sender, ticket)
+                return
+            case Message(_, ReplicaSnapshot()):
+                return
+            case HostChanged():
+                self._answered.clear()
+            case PlayerLeft(player):
+                self._answered.discard(player.id)
+        yield event
+
+    def _answer(self, joiner: Player, ticket: int) -> None:
+        # Once each, or a few bytes from a guest could cost the host a snapshot every time.
+        if self._session.is_host and joiner.id not in self._answered:
+            self._answered.add(joiner.id)
+            state = zlib.compress(msgspec.msgpack.encode(self.state))
+            with suppress(NotJoined):
+                self._session.send(joiner, ReplicaSnapshot(ticket, state))
+
+    def _catch_up(self, event: Event) -> Iterator[Event]:
+        match event:
+            case Joined() if self._founder:
+                self.caught_up = True
+                yield from (event, CaughtUp())
+            case Joined():
+                yield event
+                yield from self._ask()
+            case HostChanged():
+                yield from self._ask()
+            case Message(sender, ReplicaRequest(self._ticket)) if sender.is_local:
+                self._held = []
+            case Message(sender, ReplicaSnapshot(ticket, state)):
+                if sender.is_host and ticket == self._ticket:
+                    self._snapshot = state
+            case _ if not _is_ordered(event):
+                yield event
+            case _ if self._held is not None:
+                self._held.append(event)
+        yield from self._finish()
+
+    def _ask(self) -> Iterator[Event]:
+        self._ticket += 1
+        self._snapshot = self._held = None
+        if self._session.is_host:
+            # Leaving hands the session to a machine that does have the state.
+            yield from self._give_up(Reason.HOST_CLOSED, "the host left before it sent the game")
+            return
+        with suppress(NotJoined):
+            self._session.send(ALL, ReplicaRequest(self._ticket), delivery=Delivery.LOCKSTEP)
+
+    def _finish(self) -> Iterator[Event]:
+        if self._held is None:
+            return
+        if len(self._held) > MOST_HELD_EVENTS:
+            yield from self._give_up(Reason.TOO_SLOW, "the host did not send the game")
+        elif self._snapshot is not None:
+            try:
+                encoded = zlib.decompressobj().decompress(self._snapshot, limits.RELIABLE_MESSAGE)
+                self.state = msgspec.msgpack.decode(encoded, type=type(self.state))
+            except (zlib.error, msgspec.DecodeError, RecursionError) as error:
+                yield from self._give_up(Reason.PROTOCOL_ERROR, f"unreadable game state: {error}")
+                return
+            held, self._held, self._snapshot, self.caught_up = self._held, None, None, True
+            yield CaughtUp()
+            yield from self.process(held)
+
+    def _give_up(self, reason: Reason, detail: str) -> Iterator[Event]:
+        self._snapshot = self._held = None
+        if self._session.is_open:
+            self._session.close(detail, wait=False)
+            yield SessionLost(reason, detail)
+
+
+def _is_ordered(event: Event) -> bool:
+    if isinstance(event, Message):
+        return event.delivery is Delivery.LOCKSTEP
+    return isinstance(event, _ROSTER_EVENTS)
