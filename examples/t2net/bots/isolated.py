@@ -115,7 +115,7 @@ class IsolatedRunner(Runner):
             case pipe.Loaded(info):
                 self.info = info
                 self._loading = False
-            case pipe.Answered(action):
+            case pipe.Answered(action) if self._unanswered:
                 request = self._unanswered.popleft()
                 outdated = isinstance(request, pipe.Act) and any(
                     isinstance(later, pipe.End | pipe.Start) for later in self._unanswered

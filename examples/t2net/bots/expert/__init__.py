@@ -15,9 +15,9 @@ from t2net.bots.interface import Action, Bot, BotInfo, View
 from t2net.bots.steering import Route, find_route
 from t2net.rules import Field, Move, fall_interval
 
-SHORTLIST = 4
-MARGIN = 40.0
-"""A place that costs this much more than the best is not worth looking ahead from."""
+TETROMINO_SEARCH = 4, 40.0
+PENTOMINO_SEARCH = 8, 150.0
+"""How many places to look ahead from, and how much more than the best they may cost."""
 ATTACK_BELOW = 0.4
 """While the stack is under this share of the field, rows are saved up to attack with."""
 
@@ -30,10 +30,13 @@ class Expert(Bot):
     )
 
     def start(self) -> None:
-        self._grid = grid_of(self.setup.width, self.setup.height)
+        setup = self.setup
+        self._grid = grid_of(setup.width, setup.height)
+        self._breadth, self._margin = PENTOMINO_SEARCH if setup.pentominoes else TETROMINO_SEARCH
         self._careful = Judge(self._grid)
         self._attacking = Judge(self._grid, shaft=True)
-        self._has_opponents = len(self.setup.friends) < sum(map(len, self.setup.teams))
+        # A stack that waits for one piece is too easily wrecked by specials or pentominoes.
+        self._may_attack = len(setup.teams) > 1 and not setup.specials and not setup.pentominoes
         self._planned_for: tuple[int, Field] | None = None
         self._last_position: tuple[int, int] | None = None
 
@@ -66,8 +69,7 @@ class Expert(Bot):
     def _can_attack(self, blocks: int) -> bool:
         grid = self._grid
         return (
-            self._has_opponents
-            and not self.setup.pentominoes
+            self._may_attack
             and grid.stack_height(blocks) < ATTACK_BELOW * grid.height
             and grid.shadow(blocks) == blocks
         )
@@ -80,11 +82,11 @@ class Expert(Bot):
         shortlist: list[tuple[float, int, Route]] = []
         limit = inf
         for total, cost, after, corner, shape in options:
-            if total > limit or len(shortlist) == SHORTLIST:
+            if total > limit or len(shortlist) == self._breadth:
                 break
             goal = self._grid.falling(view.piece, shape, corner)
             route = find_route(piece, goal, view.field, rows_per_move)
             if route and not after & doorway:
                 shortlist.append((cost, after, route))
-                limit = min(limit, total + MARGIN)
+                limit = min(limit, total + self._margin)
         return shortlist
