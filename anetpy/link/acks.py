@@ -1,0 +1,99 @@
+"""Which packets have arrived, and when to say so.
+
+The record is the largest number and a bitmap of those missing below it, which is zero on a clean
+path. An ack repeats what the last dozen or more said, so acks need no acks of their own.
+"""
+
+import math
+
+from anetpy.link.wire import ACK, ACK_HEAD, ACK_WITH_GAPS, encode_varint
+
+ACK_DELAY = 0.025
+"""Longer than a frame at 60 Hz, so that a game's acks ride on its own messages."""
+HOLD_UNIT = 16e-6
+"""An ack's hold time is this many seconds times the square of its byte."""
+HOLD_UNKNOWN = 255
+
+_REPLAY_WINDOW = 8192
+_WINDOW_MASK = (1 << _REPLAY_WINDOW) - 1
+_ACK_EVERY_BYTES = 2200
+_FOREVER = 1e12
+_MIN_SPAN = 32
+_ACKS_COVERED = 12
+
+
+class Acks:
+    """The receiving side's record of packet numbers."""
+
+    __slots__ = ("_bytes", "_heard_at", "_missing", "_reported", "_span", "due_at", "largest")
+
+    def __init__(self, largest: int = -1) -> None:
+        self.largest = self._reported = largest
+        self.due_at = math.inf
+        """When an ack must go, even alone. Until then it rides on any packet."""
+        self._missing = 0
+        """Bit n is set if packet `largest - n` has not come."""
+        self._heard_at = 0.0
+        self._bytes = 0
+        self._span = _MIN_SPAN
+
+    def add(self, first: int, count: int) -> bool:
+        """Note consecutive packets, all above `largest`. Return whether any were skipped."""
+        skipped = first - self.largest - 1
+        self.largest = first + count - 1
+        if skipped or self._missing:
+            gap = min(skipped, _REPLAY_WINDOW)
+            self._missing = (((self._missing + 1 << gap) - 1) << count) & _WINDOW_MASK
+        return skipped > 0
+
+    def add_late(self, number: int) -> bool:
+        """Note a packet that is not above `largest`. Return False if it may have come before."""
+        age = self.largest - number
+        if not self._missing >> age & 1:
+            return False
+        self._missing ^= 1 << age
+        self._span = max(self._span, 2 * age)
+        return True
+
+    def skip_to(self, number: int) -> None:
+        """Expect a packet number far ahead, taking all before it as missing."""
+        self.largest = self._reported = number - 1
+        self._missing = _WINDOW_MASK
+
+    def hurry(self, now: float) -> None:
+        """Send any ack that is owed without delay."""
+        if self.due_at < math.inf:
+            self.due_at = now
+
+    def forget_hold(self) -> None:
+        """The newest packet has waited for longer than an ack can say."""
+        self._heard_at = -_FOREVER
+
+    def owe(self, size: int, now: float, *, newest: bool, at_once: bool) -> None:
+        """Note that packets which need an ack have come."""
+        if newest:
+            self._heard_at = now
+        self._bytes += size
+        if at_once or self._bytes >= _ACK_EVERY_BYTES:
+            self.due_at = now
+        elif self.due_at == math.inf:
+            self.due_at = now + ACK_DELAY
+
+    def frame(self, now: float, room: int) -> bytes:
+        """Return an ack, whose bitmap takes at most `room` bytes."""
+        wanted = _ACKS_COVERED * (self.largest - self._reported)
+        span = self._span
+        if wanted > span or span > _MIN_SPAN:
+            span = self._span = min(max(wanted, span * 15 // 16, _MIN_SPAN), _REPLAY_WINDOW)
+        self._reported = self.largest
+        self._bytes = 0
+        self.due_at = math.inf
+        hold = int((abs(now - self._heard_at) / HOLD_UNIT) ** 0.5)
+        if hold > HOLD_UNKNOWN:
+            hold = HOLD_UNKNOWN
+        if not self._missing or not self._missing & (1 << span) - 1:
+            return ACK_HEAD.pack(ACK, self.largest & 0xFFFF, hold) + encode_varint(span)
+        span = min(span, 8 * room)
+        bitmap = (self._missing & (1 << span) - 1).to_bytes((span + 7) // 8)
+        head = ACK_HEAD.pack(ACK_WITH_GAPS, self.largest & 0xFFFF, hold)
+        return head + encode_varint(span) + bitmap

@@ -1,0 +1,131 @@
+"""Key derivation, and the sealing and opening of packets.
+
+A packet's number is its nonce, and also picks its key: each key serves `KEY_LIFETIME` packets, well
+inside what AES-GCM allows, so keys change without a word on the wire.
+"""
+
+import hmac
+from collections.abc import Callable
+from typing import TypeAlias
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from anetpy.link.wire import HEADER
+
+KEY = 32
+KEY_LIFETIME = 1 << 22
+
+_Cipher: TypeAlias = Callable[[bytes, bytes, None], bytes]
+
+
+def derive(secret: bytes, label: bytes) -> bytes:
+    """HMAC-SHA256."""
+    return hmac.digest(secret, label, "sha256")
+
+
+def hkdf(salt: bytes, material: bytes, count: int) -> list[bytes]:
+    """HKDF-SHA256 with no info, cut into keys, as Noise uses it."""
+    secret = derive(salt, material)
+    keys = [b""]
+    for index in range(1, count + 1):
+        keys.append(derive(secret, keys[-1] + index.to_bytes()))
+    return keys[1:]
+
+
+class KeyPair:
+    """An X25519 key."""
+
+    __slots__ = ("_key", "private", "public")
+
+    def __init__(self, private: bytes) -> None:
+        self.private = private
+        self._key = X25519PrivateKey.from_private_bytes(private)
+        self.public = self._key.public_key().public_bytes_raw()
+
+    def agree(self, public: bytes) -> bytes:
+        """Return the shared secret. Raises ValueError if the other key is malformed or weak."""
+        return self._key.exchange(X25519PublicKey.from_public_bytes(public))
+
+
+def _packet_key(secret: bytes, number: int) -> AESGCM:
+    return AESGCM(derive(secret, (number // KEY_LIFETIME).to_bytes(8)))
+
+
+class Sealer:
+    """Numbers and encrypts the packets of one direction."""
+
+    __slots__ = ("_encrypt", "_expiry", "_header", "_secret", "number")
+    _encrypt: _Cipher
+    _secret: bytes
+
+    def __init__(self) -> None:
+        self.number = 0
+        """The next packet's."""
+        self._header = self._expiry = 0
+
+    def install(self, link_id: int, secret: bytes) -> None:
+        """Use a new secret. The numbering carries on."""
+        self._header = link_id << 16
+        self._secret = secret
+        self._expiry = 0
+
+    def seal(self, frames: bytes) -> bytes:
+        """Return the next packet."""
+        number = self.number
+        if number >= self._expiry:
+            self._encrypt = _packet_key(self._secret, number).encrypt
+            self._expiry = (number // KEY_LIFETIME + 1) * KEY_LIFETIME
+        self.number = number + 1
+        header = (self._header | number & 0xFFFF).to_bytes(HEADER)
+        return header + self._encrypt(number.to_bytes(12), frames, None)
+
+    def seal_train(self, head: bytes, data: bytes, size: int) -> list[bytes]:
+        """Return a packet for every `size` bytes of `data`, each starting with `head`."""
+        starts = range(0, len(data), size)
+        first, end = self.number, self.number + len(starts)
+        if end > self._expiry:
+            return [self.seal(head + data[start : start + size]) for start in starts]
+        self.number = end
+        encrypt, header = self._encrypt, self._header
+        return [
+            (header | number & 0xFFFF).to_bytes(HEADER)
+            + encrypt(number.to_bytes(12), head + data[start : start + size], None)
+            for number, start in enumerate(starts, first)
+        ]
+
+
+class Opener:
+    """Decrypts the packets of one direction."""
+
+    __slots__ = ("_decrypt", "_end", "_secret", "_start")
+    _decrypt: _Cipher
+
+    def __init__(self, secret: bytes) -> None:
+        self._secret = secret
+        self._start = self._end = 0
+
+    def open(self, number: int, datagram: bytes) -> bytes | None:
+        """Return a packet's frames, or None if it is not genuine."""
+        if not self._start <= number < self._end:
+            self._decrypt = _packet_key(self._secret, number).decrypt
+            self._start = number - number % KEY_LIFETIME
+            self._end = self._start + KEY_LIFETIME
+        try:
+            return self._decrypt(number.to_bytes(12), datagram[HEADER:], None)
+        except InvalidTag:
+            return None
+
+    def open_run(self, first: int, datagrams: list[bytes]) -> list[bytes] | None:
+        """Open consecutive packets, or return None if they must be taken one by one."""
+        if not self._start <= first <= self._end - len(datagrams):
+            return None
+        decrypt = self._decrypt
+        try:
+            return [
+                decrypt(number.to_bytes(12), datagram[HEADER:], None)
+                for number, datagram in enumerate(datagrams, first)
+            ]
+        except InvalidTag:
+            return None

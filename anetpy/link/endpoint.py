@@ -1,0 +1,352 @@
+"""All the links of one machine: sorts datagrams to them, and visits those that have work."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from heapq import heappop, heappush
+from itertools import count
+
+from anetpy import limits
+from anetpy.link import handshake
+from anetpy.link.crypto import KEY, KeyPair, hkdf
+from anetpy.link.frozen import FrozenEndpoint
+from anetpy.link.handshake import Step
+from anetpy.link.initiator import Initiator
+from anetpy.link.keyring import Keyring
+from anetpy.link.link import Link, State
+from anetpy.link.noise import BadMessage
+from anetpy.link.owner import Entropy, Outgoing, Owner, Path, Shared
+from anetpy.link.responder import Responder
+from anetpy.link.wire import (
+    FIRST_MARKER,
+    HANDSHAKE,
+    HEADER,
+    LINK_IDS,
+    PACKET_OVERHEAD,
+    PAIR_IDS,
+    RESET,
+    SIGNAL,
+    STRAY,
+)
+
+_MAX_ANSWERS = 4096
+_SOON = 1e-6
+
+
+class Endpoint:
+    """Is handed datagrams and the time, and hands back datagrams and its next deadline."""
+
+    def __init__(self, owner: Owner, *, entropy: Entropy, timeout: float, now: float) -> None:
+        self._shared = Shared(owner, entropy)
+        self.stats = self._shared.stats
+        self.links: Mapping[int, Link] = self._shared.links
+        """The links that have not ended, by id."""
+        self._timeout = timeout
+        self._now = now
+        self._known: dict[int, Link] = {}
+        """Those, and the ones that ended lately."""
+        self._timers: list[tuple[float, int, Link]] = []
+        self._tiebreak = count()
+        self._initiators: list[Initiator] = []
+        self._answers: Outgoing = []
+        self._paired: set[int] = set()
+        self._was_thawed = False
+        self._pausing = False
+        self._use_key(KeyPair(entropy(KEY)))
+
+    @property
+    def accepting(self) -> bool:
+        """Whether handshakes are accepted."""
+        return self._responder.accepting
+
+    @accepting.setter
+    def accepting(self, accepting: bool) -> None:
+        self._responder.accepting = accepting
+
+    @property
+    def password(self) -> str | None:
+        """What those who shake hands with us must know."""
+        return self._responder.password
+
+    @password.setter
+    def password(self, password: str | None) -> None:
+        self._responder.password = password
+
+    @property
+    def queued(self) -> int:
+        """Reliable bytes held for sending, over all links."""
+        return self._shared.queued
+
+    def connect(
+        self,
+        path: Path,
+        now: float,
+        *,
+        password: str | None,
+        host_key: bytes | None,
+        patience: float,
+    ) -> Link:
+        """Start a handshake, which fails after `patience` seconds without progress."""
+        link = self._known_link(Link(self._shared, self._new_id(), self._timeout, now))
+        link.expect_answer(path)
+        self._initiators.append(
+            Initiator(
+                self._shared,
+                self._static,
+                link,
+                path,
+                now,
+                password=password,
+                host_key=host_key,
+                patience=patience,
+            )
+        )
+        return link
+
+    def pair(
+        self, *, local_id: int, remote_id: int, remote_key: bytes, secret: bytes, now: float
+    ) -> Link:
+        """Make a link, without a handshake, to a machine whose static key is vouched for.
+
+        Raises ValueError if the key is malformed, or if this pair was made before: its keys would
+        be the same, and its packet numbers would start again.
+        """
+        if remote_id in self._paired or remote_key == self.public_key:
+            raise ValueError(f"machine {remote_id} cannot be paired with")
+        low, high = sorted([self.public_key, remote_key])
+        ids = sorted([local_id, remote_id])
+        material = self._static.agree(remote_key) + low + high + repr(ids).encode()
+        secrets = hkdf(secret, material, 2)
+        sending, receiving = secrets if low == self.public_key else secrets[::-1]
+        keyring = Keyring(local_id, remote_key, sending, receiving, self._static)
+        if self._was_thawed:
+            keyring.renew(KeyPair(self._shared.entropy(KEY)))
+        self._paired.add(remote_id)
+        link = self._known_link(Link(self._shared, remote_id, None, now))
+        link.install(keyring, round_trip=0.0)
+        link.open(None, now)
+        if self._pausing:
+            link.request_hold(int(limits.PAUSE_SECONDS))
+        return link
+
+    def receive(self, path: Path, datagrams: list[bytes], now: float) -> None:
+        """Take datagrams that came in a row by one path. Never raises, whatever they hold."""
+        stats = self.stats
+        stats.datagrams_received += len(datagrams)
+        if len(datagrams) == 1:
+            stats.bytes_received += len(datagrams[0])
+            self._receive_one(path, datagrams, now)
+        else:
+            stats.bytes_received += sum(map(len, datagrams))
+            for run in _runs(datagrams):
+                link = self._known.get(int.from_bytes(run[0][:3]))
+                whole = len(run) > 1 and len(run[0]) > PACKET_OVERHEAD
+                if not (whole and link is not None and link.receive(path, run, now)):
+                    for datagram in run:
+                        self._receive_one(path, [datagram], now)
+        if self._shared.buffered > limits.SESSION_BUDGET:
+            greediest = max(self.links.values(), key=lambda link: link.buffered)
+            greediest.reject("too much is half received, over all links", now)
+
+    def transmit(self, now: float) -> Outgoing:
+        """Run the timers that are due, and return the datagrams to send."""
+        self._now = now
+        out, self._answers = self._answers, []
+        if self._initiators or now >= self._responder.deadline:
+            self._shake_hands(out, now)
+        shared, timers = self._shared, self._timers
+        awake = shared.awake
+        while timers and (timers[0][0] <= now or timers[0][0] != timers[0][2].wake_at):
+            time, _, link = heappop(timers)
+            if time == link.wake_at:
+                link.wake_at = math.inf
+                awake[link] = None
+        while awake:
+            links = list(awake)
+            for link in links:
+                del awake[link]
+                wake_at = link.transmit(out, now)
+                if wake_at < link.wake_at:
+                    link.wake_at = wake_at = wake_at if wake_at > now else now + _SOON
+                    heappush(timers, (wake_at, next(self._tiebreak), link))
+                elif link.state is State.FORGOTTEN:
+                    link.wake_at = math.inf
+                    self._known.pop(link.id, None)
+        if out:
+            self._count(out)
+        return out
+
+    def next_deadline(self) -> float:
+        """Return when `transmit` must next be called, even if nothing arrives."""
+        if self._shared.awake or self._answers:
+            return self._now
+        deadline = self._responder.deadline
+        for initiator in self._initiators:
+            deadline = min(deadline, initiator.deadline)
+        timers = self._timers
+        return timers[0][0] if timers and timers[0][0] < deadline else deadline
+
+    def excuse(self, seconds: float, now: float) -> None:
+        """This machine did not run for that long: hold it against no peer."""
+        for initiator in self._initiators:
+            initiator.excuse(seconds)
+        for link in self.links.values():
+            link.excuse(seconds, now)
+
+    def stall_heartbeats(self, now: float) -> Outgoing:
+        """Return datagrams that ask every peer to wait a few seconds more for a stalled game."""
+        out = [] if self._pausing else [h for link in self.links.values() for h in link.heartbeat()]
+        self._count(out)
+        return out
+
+    def pause(self, now: float) -> None:
+        """Before a freeze: ask every peer to wait for `limits.PAUSE_SECONDS`."""
+        self._pausing = True
+        for link in self.links.values():
+            link.request_hold(int(limits.PAUSE_SECONDS))
+
+    @property
+    def pause_acknowledged(self) -> bool:
+        """Whether every peer that can be expected to has heard `pause`."""
+        return all(link.hold_is_settled for link in self.links.values())
+
+    def unpause(self, now: float) -> None:
+        """Tell every peer that there will be no freeze after all."""
+        self._pausing = False
+        for link in self.links.values():
+            link.request_hold(0)
+
+    def freeze(self) -> FrozenEndpoint:
+        """Return the keys and the open links. After a thaw, this endpoint must not be used."""
+        links = [link for link in self.links.values() if link.state is State.OPEN]
+        return FrozenEndpoint(
+            private_key=self._static.private,
+            accepting=self.accepting,
+            password=self.password,
+            timeout=self._timeout,
+            paired=sorted(self._paired),
+            links=[link.freeze(self._now) for link in links],
+        )
+
+    @classmethod
+    def thaw(
+        cls, owner: Owner, frozen: FrozenEndpoint, *, entropy: Entropy, now: float
+    ) -> Endpoint:
+        """Carry on from `freeze`, perhaps in another process and at another address."""
+        endpoint = cls(owner, entropy=entropy, timeout=frozen.timeout, now=now)
+        endpoint._use_key(KeyPair(frozen.private_key))
+        endpoint.accepting, endpoint.password = frozen.accepting, frozen.password
+        endpoint._paired = set(frozen.paired)
+        endpoint._was_thawed = True
+        for link in frozen.links:
+            endpoint._known_link(Link.thaw(endpoint._shared, link, now))
+        return endpoint
+
+    def _use_key(self, static: KeyPair) -> None:
+        self._static = static
+        self.public_key = static.public
+        self._responder = Responder(self._shared, static, self._new_id, self._accept)
+
+    def _new_id(self) -> int:
+        while True:
+            link_id = int.from_bytes(self._shared.entropy(3))
+            if PAIR_IDS <= link_id < LINK_IDS and link_id not in self._known:
+                return link_id
+
+    def _known_link(self, link: Link) -> Link:
+        self._known[link.id] = link
+        return link
+
+    def _accept(self, link_id: int, path: Path, now: float) -> Link | None:
+        if link_id in self._known:
+            return None
+        return self._known_link(Link(self._shared, link_id, self._timeout, now))
+
+    def _count(self, out: Outgoing) -> None:
+        stats = self.stats
+        for _, datagrams in out:
+            stats.datagrams_sent += len(datagrams)
+            stats.bytes_sent += sum(map(len, datagrams))
+
+    def _answer(self, path: Path, datagram: bytes) -> None:
+        if datagram and len(self._answers) < _MAX_ANSWERS:
+            self._answers.append((path, [datagram]))
+
+    def _receive_one(self, path: Path, datagrams: list[bytes], now: float) -> None:
+        datagram = datagrams[0]
+        if len(datagram) > PACKET_OVERHEAD and datagram[0] < FIRST_MARKER:
+            link_id = int.from_bytes(datagram[:3])
+            link = self._known.get(link_id) or self._wanted(link_id, now)
+            if link is not None and link.state is not State.FORGOTTEN:
+                link.receive(path, datagrams, now)
+            elif link_id >= PAIR_IDS:
+                self._answer(path, RESET.to_bytes() + datagram[:HEADER])
+            return
+        marker = datagram[0] if datagram else 0
+        if marker == STRAY:
+            self._shared.owner.stray_datagram(path, datagram, now)
+        elif marker == HANDSHAKE:
+            self._receive_handshake(path, datagram, now)
+        elif marker == SIGNAL and len(datagram) > PACKET_OVERHEAD:
+            self._receive_signal(path, datagram, now)
+        elif marker == RESET and len(datagram) == 1 + HEADER:
+            remote_id = int.from_bytes(datagram[1:4])
+            for link in [link for link in self.links.values() if link.remote_id == remote_id]:
+                link.receive_reset(path, datagram[1:], now)
+        else:
+            self.stats.drop("malformed")
+
+    def _wanted(self, link_id: int, now: float) -> Link | None:
+        link = None
+        if link_id < PAIR_IDS and link_id not in self._paired:
+            link = self._shared.owner.link_wanted(link_id, now)
+        if link is None:
+            self.stats.drop("unknown link")
+        return link
+
+    def _receive_signal(self, path: Path, datagram: bytes, now: float) -> None:
+        link_id = int.from_bytes(datagram[1:4])
+        link = self._known.get(link_id) or self._wanted(link_id, now)
+        if link is not None and link.state in (State.OPEN, State.CLOSING):
+            link.receive_signal(path, datagram, now)
+
+    def _receive_handshake(self, path: Path, datagram: bytes, now: float) -> None:
+        message = handshake.unwrap(datagram)
+        try:
+            if message is None:
+                raise BadMessage
+            step, token, body = message
+            for initiator in self._initiators:
+                if initiator.token == token and not initiator.is_done:
+                    initiator.receive(step, body, now)
+                    return
+            if step in (Step.KNOCK, Step.HELLO, Step.FINISH) and not self._pausing:
+                self._answer(path, self._responder.receive(path, step, token, body, now))
+        except BadMessage:
+            self.stats.drop("bad handshake")
+
+    def _shake_hands(self, out: Outgoing, now: float) -> None:
+        for initiator in list(self._initiators):
+            if not initiator.is_done:
+                initiator.transmit(out, now)
+        self._initiators = [each for each in self._initiators if not each.is_done]
+        if now >= self._responder.deadline:
+            self._responder.transmit(out, now)
+
+
+def _runs(datagrams: list[bytes]) -> Iterator[list[bytes]]:
+    """Cut datagrams into runs whose headers count up by one. Opening them proves the guess."""
+    if not datagrams:
+        return
+    first, last = int.from_bytes(datagrams[0][:HEADER]), int.from_bytes(datagrams[-1][:HEADER])
+    if last - first == len(datagrams) - 1:
+        yield datagrams
+        return
+    start = 0
+    for index, datagram in enumerate(datagrams):
+        header = int.from_bytes(datagram[:HEADER])
+        if header - first != index - start:
+            yield datagrams[start:index]
+            start, first = index, header
+    yield datagrams[start:]

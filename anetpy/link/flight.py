@@ -1,0 +1,233 @@
+"""The packets in flight, and what acks say of them.
+
+A packet is never sent twice; what a lost one carried is queued again. It is lost once a later one
+has been acknowledged and it is overdue by more than the reordering seen on this path. When acks
+stop altogether, probes ask for one.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Iterator, Sequence
+from typing import Protocol, TypeAlias
+
+from anetpy.link.congestion import Congestion
+from anetpy.link.measures import LossMeter, RoundTrip
+from anetpy.link.owner import Shared
+from anetpy.link.streams import Piece
+
+Sent: TypeAlias = tuple[int, int, float, int, Sequence[Piece]]
+"""Consecutive packets: the first number, the count, the time, each one's size, and the contents.
+
+A train of several has one piece, in equal shares.
+"""
+
+_WRITTEN_OFF_MEMORY = 4096
+_EAGER_PROBES = 4
+
+
+class LossListener(Protocol):
+    """Told of each loss."""
+
+    def on_loss(self, sent: Sent, now: float) -> None:
+        """Send again whatever still needs it."""
+
+
+def _part(sent: Sent, skip: int, count: int) -> Sent:
+    first, total, time, size, pieces = sent
+    if count == total:
+        return sent
+    stream, start, end = pieces[0]
+    share = (end - start) // total
+    start += skip * share
+    return first + skip, count, time, size, ((stream, start, start + count * share),)
+
+
+def _runs(bits: int, count: int) -> Iterator[tuple[int, int, bool]]:
+    """Yield the place, length and value of each run of equal bits, from the top."""
+    left = count
+    while left:
+        is_set = bool(bits >> left - 1 & 1)
+        rest = ((~bits if is_set else bits) & (1 << left) - 1).bit_length()
+        yield count - left, left - rest, is_set
+        left = rest
+
+
+class Flight:
+    """Matches acks to packets, and feeds the estimates and the congestion control."""
+
+    __slots__ = (
+        "_listener",
+        "_lost_at",
+        "_reordering",
+        "_shared",
+        "_suspects",
+        "_written_off",
+        "bytes",
+        "congestion",
+        "largest_acked",
+        "largest_size",
+        "loss",
+        "probes",
+        "progress_at",
+        "round_trip",
+        "sent",
+        "sent_at",
+        "untimed_until",
+    )
+
+    def __init__(self, shared: Shared, listener: LossListener, packet_size: int) -> None:
+        self._shared = shared
+        self._listener = listener
+        self.sent: deque[Sent] = deque()
+        self.bytes = 0
+        self.largest_acked = -1
+        self.largest_size = 0
+        """The largest packet acknowledged since this was last cleared."""
+        self.sent_at = 0.0
+        self.progress_at = math.inf
+        """Since when an ack has been awaited."""
+        self.probes = 0
+        """Probes sent since then."""
+        self.untimed_until = -math.inf
+        """Packets sent by this time may have waited out a stall, so their acks are not timed."""
+        self._suspects: list[Sent] = []
+        self._lost_at = math.inf
+        self._written_off = 0
+        """Bit n is set if packet `largest_acked - n` was taken as lost."""
+        self.start_afresh(packet_size, 0.0)
+
+    def start_afresh(self, packet_size: int, round_trip: float) -> None:
+        """Forget what was learned of the path."""
+        self.round_trip = RoundTrip(round_trip)
+        self.loss = LossMeter()
+        self.congestion = Congestion(packet_size, self.round_trip.smoothed)
+        self._reordering = 0.0
+
+    def add(self, sent: Sent) -> None:
+        """Note packets that need an ack."""
+        if not self.bytes:
+            self.progress_at = sent[2]
+        self.sent.append(sent)
+        self.sent_at = sent[2]
+        self.bytes += sent[1] * sent[3]
+
+    def probe_at(self, extra: float, longest: float) -> float:
+        """Return when to give up waiting for an ack, and ask for one."""
+        if not self.sent:
+            return math.inf
+        wait = self.round_trip.patience + extra
+        if self.probes > _EAGER_PROBES:
+            wait = max(wait, min(longest, wait * 1.4 ** min(self.probes - _EAGER_PROBES, 20)))
+        return self.sent_at + wait
+
+    def on_ack(self, largest: int, absent: int, hold: float | None, now: float) -> None:
+        """Take an ack. Bit n of `absent`, however high, is set unless `largest - n` has come."""
+        if largest < self.largest_acked:
+            return
+        if self._written_off:
+            self._review_losses(largest - self.largest_acked, absent)
+        self.largest_acked = largest
+        arrived: list[Sent] = []
+        if self._suspects:
+            suspects, self._suspects = self._suspects, []
+            for sent in suspects:
+                self._sort(sent, largest, absent, arrived)
+        late = len(arrived)
+        waiting = self.sent
+        while waiting and waiting[0][0] <= largest:
+            sent = waiting.popleft()
+            covered = largest - sent[0] + 1
+            if covered < sent[1]:
+                waiting.appendleft(_part(sent, covered, sent[1] - covered))
+                sent = _part(sent, 0, covered)
+            if absent & (1 << covered) - 1:
+                self._sort(sent, largest, absent, arrived)
+            else:
+                arrived.append(sent)
+        if arrived:
+            self._settle(arrived, hold if len(arrived) > late else None, now)
+        if self._suspects:
+            self.detect_losses(now)
+        else:
+            self._lost_at = math.inf
+        if not self.bytes:
+            self.progress_at = math.inf
+
+    @property
+    def lost_at(self) -> float:
+        """When `detect_losses` next has something to do."""
+        return self._lost_at
+
+    def detect_losses(self, now: float) -> None:
+        """Give up on the packets that an ack left out, once they are overdue."""
+        trip = self.round_trip
+        wait = max(trip.latest, trip.smoothed) * 1.06 + 0.001 + self._reordering
+        suspects = self._suspects
+        while suspects and suspects[0][2] + wait <= now:
+            first, count, sent_at, size, _ = sent = suspects.pop(0)
+            self.bytes -= count * size
+            self._shared.stats.lost += count
+            if sent_at > self.untimed_until:
+                self.loss.lose(first, count)
+                self.congestion.on_loss(count, size, sent_at)
+                age = self.largest_acked - first - count + 1
+                if age < _WRITTEN_OFF_MEMORY:
+                    self._written_off |= (1 << count) - 1 << age
+            self._listener.on_loss(sent, now)
+        self._lost_at = suspects[0][2] + wait if suspects else math.inf
+        if not self.bytes:
+            self.progress_at = math.inf
+
+    def abandon(self) -> list[Sent]:
+        """Stop waiting for every packet, and return them."""
+        abandoned = [*self._suspects, *self.sent]
+        self._suspects.clear()
+        self.sent.clear()
+        self.bytes = self.probes = 0
+        self._lost_at = self.progress_at = math.inf
+        return abandoned
+
+    def _sort(self, sent: Sent, largest: int, absent: int, arrived: list[Sent]) -> None:
+        count = sent[1]
+        bits = absent >> largest - sent[0] - count + 1
+        if count == 1:
+            (self._suspects if bits & 1 else arrived).append(sent)
+            return
+        for skip, length, missing in _runs(bits, count):
+            (self._suspects if missing else arrived).append(_part(sent, skip, length))
+
+    def _settle(self, arrived: list[Sent], hold: float | None, now: float) -> None:
+        packets = total = freed = 0
+        for _, count, _, size, pieces in arrived:
+            packets += count
+            total += count * size
+            if size > self.largest_size:
+                self.largest_size = size
+            for stream, start, end in pieces:
+                freed += stream.acknowledge(start, end)
+        self._shared.queued -= freed
+        self.loss.arrived += packets
+        self.progress_at = now
+        self.probes = 0
+        oldest = arrived[0][2]
+        sample = math.inf
+        if hold is not None and arrived[-1][2] > self.untimed_until:
+            sample = now - arrived[-1][2] - hold
+            if sample < 0:
+                sample = 0.0
+            self.round_trip.add(sample, hold)
+        self.congestion.on_ack(
+            packets, total, self.bytes, oldest, sample, self.round_trip.smoothed, now
+        )
+        self.bytes -= total
+
+    def _review_losses(self, advance: int, absent: int) -> None:
+        """If packets taken as lost were only late, wait longer from now on."""
+        written_off = self._written_off << advance & (1 << _WRITTEN_OFF_MEMORY) - 1
+        self._written_off = written_off & absent
+        if late := (written_off ^ self._written_off).bit_count():
+            self.loss.forgive(late)
+            limit = self.round_trip.patience
+            self._reordering = min(limit, 1.25 * self._reordering + limit / 16)

@@ -1,0 +1,100 @@
+"""What links need from the layer above, and what the links of one endpoint share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, Protocol, TypeAlias
+
+from msgspec import Struct
+
+from anetpy.driver import Capabilities
+from anetpy.errors import Reason
+
+if TYPE_CHECKING:
+    from anetpy.link.link import Link
+
+Path: TypeAlias = tuple[int, Hashable]
+"""A driver's index and its name for the other machine, or `RELAY` and that machine's id."""
+RELAY = -1
+
+Record: TypeAlias = tuple[int, bytes]
+"""A kind, from 0 to 3, and a payload."""
+Checkpoint: TypeAlias = dict[int, int]
+Outgoing: TypeAlias = list[tuple[Path, list[bytes]]]
+Entropy: TypeAlias = Callable[[int], bytes]
+
+
+class Owner(Protocol):
+    """Called from inside `receive` and `transmit`. It may call anything but those two."""
+
+    def path_capabilities(self, path: Path) -> Capabilities:
+        """Return what a path can carry."""
+
+    def path_busy_until(self, path: Path) -> float:
+        """Return when a path will have room for more."""
+
+    def link_wanted(self, link_id: int, now: float) -> Link | None:
+        """A packet came for a pair that does not exist yet; make it, if it should."""
+
+    def link_opened(self, link: Link, now: float) -> None:
+        """A handshake is done, and the peer has shown that it holds the same keys."""
+
+    def link_records(self, link: Link, channel: int, records: list[Record], now: float) -> None:
+        """Reliable records arrived: once each, and in their channel's order."""
+
+    def link_unreliable(self, link: Link, records: list[Record], now: float) -> None:
+        """Unreliable records arrived: whole, and at most once each."""
+
+    def link_quiet(self, link: Link, quiet: bool, now: float) -> None:
+        """The peer stopped acknowledging, or started again."""
+
+    def link_timed_out(self, link: Link, now: float) -> None:
+        """The silence reached `link.timeout`. The link stays usable."""
+
+    def link_closed(self, link: Link, reason: Reason, detail: str, now: float) -> None:
+        """The link ended, other than by its own `close` or `abort`."""
+
+    def stray_datagram(self, path: Path, datagram: bytes, now: float) -> None:
+        """A datagram came whose first byte is `STRAY`."""
+
+
+class Stats(Struct):
+    """Counters over all the links of an endpoint."""
+
+    datagrams_sent: int = 0
+    datagrams_received: int = 0
+    bytes_sent: int = 0
+    bytes_received: int = 0
+    lost: int = 0
+    """Datagrams sent and never acknowledged."""
+    resent: int = 0
+    """Reliable bytes sent again after a loss."""
+    repeated: int = 0
+    """Reliable bytes sent again in case of a loss."""
+    unreliable_dropped: int = 0
+    """Unreliable records that went stale, found the queue full, or arrived only in part."""
+    dropped: dict[str, int] = {}
+    """Incoming datagrams that were ignored, by reason."""
+
+    def drop(self, reason: str) -> None:
+        """Count an incoming datagram as ignored."""
+        self.dropped[reason] = self.dropped.get(reason, 0) + 1
+
+
+class Shared:
+    """The state that an endpoint's links have in common."""
+
+    __slots__ = ("awake", "buffered", "entropy", "links", "owner", "queued", "stats")
+
+    def __init__(self, owner: Owner, entropy: Entropy) -> None:
+        self.owner = owner
+        self.entropy = entropy
+        self.stats = Stats()
+        self.links: dict[int, Link] = {}
+        """The links that have not ended, by id."""
+        self.awake: dict[Link, None] = {}
+        """The links that the next `transmit` must visit, as an ordered set."""
+        self.queued = 0
+        """Reliable bytes held for sending."""
+        self.buffered = 0
+        """Reliable bytes received and not yet delivered."""

@@ -1,0 +1,83 @@
+"""When datagrams may leave, and how large they may be."""
+
+import math
+
+from anetpy.driver import Capabilities
+
+_BURST_PACKETS = 10
+_BURST_SECONDS = 0.002
+_QUANTUM_SECONDS = 0.001
+_LONGEST_FRAME = 0.1
+
+_SMALLEST_DATAGRAM = 75
+_STRIKES = 5
+_FIRST_RETRY_SECONDS = 4.0
+_LAST_RETRY_SECONDS = 120.0
+
+
+class Pacer:
+    """A token bucket for a game that may poll only once a frame.
+
+    While data waits, credit builds up for as long as the game stays away, so that each poll sends
+    a frame's worth. An idle link saves only a small burst, and a line of known speed none.
+    """
+
+    __slots__ = ("_filled_at", "_rate", "blocked", "credit", "line")
+
+    def __init__(self) -> None:
+        self.credit = 0.0
+        """A datagram may go while this is above zero."""
+        self.line = math.inf
+        """The line's speed, where it is known."""
+        self.blocked = False
+        """Whether data was left waiting."""
+        self._rate = 1.0
+        self._filled_at = -math.inf
+
+    def refill(self, rate: float, packet_size: int, now: float) -> None:
+        """Add the credit earned since the last call."""
+        if self.line < math.inf:
+            rate, limit = min(rate, self.line), self.line * _BURST_SECONDS
+        else:
+            limit = rate * _BURST_SECONDS + _BURST_PACKETS * packet_size
+        elapsed = now - self._filled_at
+        if self.blocked:
+            limit += rate * min(elapsed, _LONGEST_FRAME)
+        credit = self.credit + rate * elapsed
+        self.credit = credit if credit < limit else limit
+        self._rate, self._filled_at = rate, now
+
+    def ready_at(self, overdraft: float) -> float:
+        """Return when there will be credit worth waking for."""
+        return self._filled_at + max(0.0, -self.credit - overdraft) / self._rate + _QUANTUM_SECONDS
+
+
+class Sizer:
+    """Halves the datagram size while large ones vanish and small ones arrive, then tries again."""
+
+    __slots__ = ("_retry_after", "_strikes", "_struck_at", "ceiling", "retry_at", "size", "suspect")
+
+    def __init__(self, capabilities: Capabilities) -> None:
+        self.size = self.ceiling = capabilities.datagram_size
+        self.retry_at = math.inf
+        self.suspect = 0
+        self._strikes = 0
+        self._struck_at = -math.inf
+        self._retry_after = _FIRST_RETRY_SECONDS
+
+    def on_loss(self, size: int, sent_at: float, largest_arrived: int, now: float) -> bool:
+        """Note a lost datagram. Return True to have `largest_arrived` counted afresh."""
+        if size <= max(_SMALLEST_DATAGRAM, self.size // 8) or sent_at < self._struck_at:
+            return False
+        self._strikes = 1 if largest_arrived >= min(size, self.suspect) else self._strikes + 1
+        self.suspect, self._struck_at = size, now
+        if self._strikes >= _STRIKES and size <= self.size:
+            self._strikes = 1
+            self.size = max(_SMALLEST_DATAGRAM, self.size // 2)
+            self.retry_at = now + self._retry_after
+        return True
+
+    def retry(self) -> None:
+        """Go back to the full size."""
+        self.size, self.retry_at = self.ceiling, math.inf
+        self._retry_after = min(2 * self._retry_after, _LAST_RETRY_SECONDS)

@@ -1,0 +1,239 @@
+"""Opens a link's packets and reads their frames."""
+
+from __future__ import annotations
+
+import struct
+from itertools import groupby
+from operator import itemgetter
+
+from anetpy.link import wire
+from anetpy.link.acks import HOLD_UNIT, HOLD_UNKNOWN, Acks
+from anetpy.link.crypto import Opener
+from anetpy.link.owner import Record, Shared
+from anetpy.link.sender import Sender
+from anetpy.link.streams import SHORT_REACH, ReceiveStream
+from anetpy.link.unreliable import Reassembly
+from anetpy.link.wire import (
+    ACK,
+    ACK_HEAD,
+    ACK_WITH_GAPS,
+    ESCAPED_CHANNEL,
+    KIND_MASK,
+    LONG_OFFSET,
+    SIZED,
+    STREAM,
+    TRAIN,
+    TRAIN_HEAD,
+    ProtocolError,
+)
+
+UNRELIABLE_RECORDS = -1
+PATH_FRAMES = -2
+"""Stand-ins for a channel in what `Receiver.receive` returns."""
+
+_MAX_SPAN = 1 << 14
+_train_head = itemgetter(slice(TRAIN_HEAD.size))
+_train_data = itemgetter(slice(TRAIN_HEAD.size, None))
+
+
+class Receiver:
+    """The receiving half of a link."""
+
+    __slots__ = (
+        "_at_once",
+        "_found",
+        "_owed",
+        "_previous",
+        "_sender",
+        "_shared",
+        "acks",
+        "buffered",
+        "discarding",
+        "opener",
+        "reassembly",
+        "streams",
+    )
+
+    def __init__(self, shared: Shared, acks: Acks, sender: Sender) -> None:
+        self._shared = shared
+        self._sender = sender
+        self.acks = acks
+        self.opener: Opener | None = None
+        self.streams: dict[int, ReceiveStream] = {}
+        self.reassembly = Reassembly(shared.stats)
+        self.buffered = 0
+        self.discarding = False
+        """Whether data is acknowledged and thrown away, the peer's farewell aside."""
+        self._found: list[tuple[int, list[Record]]] = []
+        self._owed = 0
+        self._previous = -1
+        self._at_once = False
+
+    def receive(self, datagrams: list[bytes], now: float) -> list[tuple[int, list[Record]]] | None:
+        """Read packets numbered in a row, and return the records by channel.
+
+        Return None if they are not all genuine and new. Raises ProtocolError.
+        """
+        if self.opener is None:
+            return None
+        acks, datagram = self.acks, datagrams[0]
+        self._previous = largest = acks.largest
+        first = largest + ((datagram[3] << 8 | datagram[4]) - largest + 0x8000 & 0xFFFF) - 0x8000
+        self._found = []
+        self._owed, self._at_once = 0, False
+        try:
+            if len(datagrams) > 1:
+                packets = self.opener.open_run(first, datagrams) if first > largest else None
+                if packets is None:
+                    return None
+                self._at_once = acks.add(first, len(packets))
+                self._read_run(first, packets, now)
+            elif not self._read_one(first, self.opener.open(abs(first), datagram), now):
+                return None
+        except (IndexError, struct.error):
+            raise ProtocolError("a frame is cut short") from None
+        if self._owed:
+            acks.owe(self._owed, now, newest=first > largest, at_once=self._at_once)
+        return self._found
+
+    def discard(self) -> None:
+        """Drop what is half received, and all data from now on."""
+        self.discarding = True
+        self._shared.buffered -= self.buffered
+        self.buffered = 0
+        self.streams.clear()
+        self.reassembly.partial.clear()
+
+    def _read_one(self, number: int, packet: bytes | None, now: float) -> bool:
+        if packet is None or number < 0:
+            self._shared.stats.drop("bad tag")
+            return False
+        if number > self.acks.largest:
+            self._at_once = self.acks.add(number, 1)
+        elif self.acks.add_late(number):
+            self._at_once = True
+        else:
+            self._shared.stats.drop("duplicate")
+            return False
+        self._read_frames(number, packet, now)
+        return True
+
+    def _read_run(self, number: int, packets: list[bytes], now: float) -> None:
+        for head, group in groupby(packets, _train_head):
+            if head[0] == TRAIN:
+                parts = list(map(_train_data, group))
+                self._read_train(number, head, len(parts[0]), b"".join(parts))
+                number += len(parts)
+            else:
+                for packet in group:
+                    self._read_frames(number, packet, now)
+                    number += 1
+
+    def _read_frames(self, number: int, packet: bytes, now: float) -> None:
+        at, size = 0, len(packet)
+        while at < size:
+            code = packet[at]
+            if code >= STREAM:
+                self._read_stream(number, packet, at)
+                return
+            if code >= SIZED:
+                start = at + wire.SIZE_PREFIX
+                at = start + ((code - SIZED) << 8 | packet[at + 1])
+                self._read_data(number, packet[start:at], now)
+            elif code >= TRAIN:
+                self._read_data(number, packet[at:], now)
+                return
+            elif code in (ACK, ACK_WITH_GAPS):
+                at = self._read_ack(number, packet, at, now)
+            elif code == wire.PING:
+                self._owed += 1
+                self._at_once = True
+                at += 1
+            elif code in (wire.CHALLENGE, wire.RESPONSE):
+                self._note(PATH_FRAMES, [(code, packet[at + 1 : at + 1 + wire.TOKEN])])
+                at += 1 + wire.TOKEN
+            else:
+                raise ProtocolError("a frame is of an unknown type")
+
+    def _read_data(self, number: int, frame: bytes, now: float) -> None:
+        code = frame[0]
+        if code & ~KIND_MASK == wire.UNRELIABLE:
+            self._owed += len(frame)
+            self._note(UNRELIABLE_RECORDS, [(code & KIND_MASK, frame[1:])])
+        elif code >= STREAM:
+            self._read_stream(number, frame, 0)
+        elif code == TRAIN:
+            data = _train_data(frame)
+            self._read_train(number, frame, len(data), data)
+        elif code & ~KIND_MASK == wire.FRAGMENT:
+            self._owed += len(frame)
+            if records := self.reassembly.add(frame, now):
+                self._note(UNRELIABLE_RECORDS, records)
+        else:
+            raise ProtocolError("a frame is of an unknown type")
+
+    def _read_ack(self, number: int, packet: bytes, at: int, now: float) -> int:
+        code, low_bits, hold = ACK_HEAD.unpack_from(packet, at)
+        span, at = wire.decode_varint(packet, at + ACK_HEAD.size)
+        newest = self._sender.sealer.number - 1
+        largest = newest - (newest - low_bits & 0xFFFF)
+        if span > _MAX_SPAN or largest < 0:
+            raise ProtocolError("an ack is impossible")
+        absent = -1 << span
+        if code == ACK_WITH_GAPS:
+            start, at = at, at + (span + 7) // 8
+            absent |= int.from_bytes(packet[start:at])
+        # The short number in an ack that was long delayed could be mistaken for a recent one.
+        if number > self._previous:
+            held = None if hold == HOLD_UNKNOWN else hold * hold * HOLD_UNIT
+            self._sender.flight.on_ack(largest, absent, held, now)
+        return at
+
+    def _read_stream(self, number: int, packet: bytes, at: int) -> None:
+        code = packet[at]
+        self._owed += len(packet) - at
+        channel = code & ESCAPED_CHANNEL
+        if channel == ESCAPED_CHANNEL:
+            at += 1
+            channel += packet[at]
+        stream = self.streams.get(channel) or self._new_stream(channel)
+        if stream is None:
+            return
+        if code & LONG_OFFSET:
+            self._take(channel, stream, int.from_bytes(packet[at + 1 : at + 5]), packet[at + 5 :])
+        elif number > stream.stale_until:
+            lowest = stream.position - 3 * SHORT_REACH
+            offset = lowest + ((packet[at + 1] << 8 | packet[at + 2]) - lowest & 0xFFFF)
+            self._take(channel, stream, offset, packet[at + 3 :])
+
+    def _read_train(self, number: int, head: bytes, share: int, data: bytes) -> None:
+        _, channel, anchor = TRAIN_HEAD.unpack_from(head)
+        self._owed += len(data)
+        if stream := self.streams.get(channel) or self._new_stream(channel):
+            self._take(channel, stream, anchor + number * share, data)
+
+    def _new_stream(self, channel: int) -> ReceiveStream | None:
+        if channel > wire.FAREWELL:
+            raise ProtocolError("a channel is out of range")
+        if self.discarding and channel != wire.FAREWELL:
+            return None
+        return self.streams.setdefault(channel, ReceiveStream())
+
+    def _take(self, channel: int, stream: ReceiveStream, offset: int, data: bytes) -> None:
+        position, before = stream.position, stream.buffered
+        if offset != position:
+            offset = position + (offset - position + (1 << 31) & 0xFFFFFFFF) - (1 << 31)
+        try:
+            if records := stream.receive(offset, data, self.acks.largest):
+                self._note(channel, records)
+        finally:
+            if change := stream.buffered - before:
+                self.buffered += change
+                self._shared.buffered += change
+
+    def _note(self, channel: int, records: list[Record]) -> None:
+        found = self._found
+        if found and found[-1][0] == channel:
+            found[-1][1].extend(records)
+        else:
+            found.append((channel, records))

@@ -1,0 +1,304 @@
+"""Reliable channels. Each is a stream of length-prefixed records that may be cut anywhere.
+
+A frame gives the low 32 bits of its offset, or only the low 16 while the sender holds no more than
+`SHORT_REACH` bytes of that channel.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from heapq import heappop, heappush
+from io import BytesIO
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from anetpy.link.owner import Record
+from anetpy.link.ranges import Ranges
+from anetpy.link.wire import (
+    ESCAPED_CHANNEL,
+    KIND_MASK,
+    LONG_OFFSET,
+    MAX_RECORD,
+    STREAM,
+    ProtocolError,
+    decode_varint,
+    encode_varint,
+)
+
+SHORT_REACH = 1 << 14
+
+_COPY_LIMIT = 4096
+_PIECE_COST = 128
+"""What Python spends on holding an early piece, beyond its bytes."""
+
+Piece: TypeAlias = "tuple[SendStream, int, int]"
+"""A stream, and the start and end of some of its bytes."""
+
+
+class FrozenSendStream(Struct):
+    """A `SendStream` at rest."""
+
+    base: int
+    sent: int
+    unacknowledged: bytes
+
+
+class FrozenReceiveStream(Struct):
+    """A `ReceiveStream` at rest."""
+
+    position: int
+    unfinished: bytes
+    early: list[tuple[int, bytes]]
+
+
+class SendStream:
+    """The bytes of one channel that the peer has yet to acknowledge."""
+
+    __slots__ = (
+        "_acked",
+        "_chunks",
+        "_ends",
+        "_long_head",
+        "_short_head",
+        "base",
+        "channel",
+        "end",
+        "kept_from",
+        "lost",
+        "queue",
+        "sent",
+    )
+
+    def __init__(self, channel: int) -> None:
+        self.channel = channel
+        self.kept_from = 0
+        """Where the bytes in memory start: a large record is kept until all of it has arrived."""
+        self.base = 0
+        """Everything before this has been acknowledged."""
+        self.sent = 0
+        """Everything before this has been sent."""
+        self.end = 0
+        self.lost = Ranges()
+        self.queue: list[SendStream] | None = None
+        """The sender's queue in which this stream waits."""
+        self._acked = Ranges()
+        self._chunks: list[bytes] = []
+        self._ends: list[int] = []
+        code = min(channel, ESCAPED_CHANNEL)
+        escape = bytes((channel - code,)) if code == ESCAPED_CHANNEL else b""
+        self._short_head = bytes((STREAM | code,)) + escape
+        self._long_head = bytes((STREAM | LONG_OFFSET | code,)) + escape
+
+    def write(self, kind: int, payload: bytes) -> int:
+        """Add a record, and return its size on the stream."""
+        prefix = encode_varint(len(payload) << 2 | kind)
+        start = self.end
+        self.end = end = start + len(prefix) + len(payload)
+        if len(payload) > _COPY_LIMIT:
+            self._chunks += prefix, payload
+            self._ends += start + len(prefix), end
+        elif self.sent < start and len(self._chunks[-1]) < _COPY_LIMIT:
+            self._chunks[-1] += prefix + payload
+            self._ends[-1] = end
+        else:
+            self._chunks.append(prefix + payload)
+            self._ends.append(end)
+        return end - start
+
+    def backlog(self) -> int:
+        """Return how many bytes wait to be sent, or at least a good many of them."""
+        lost = self.lost
+        return self.end - self.sent + (sum(lost[1:64:2]) - sum(lost[:64:2]) if lost else 0)
+
+    def waiting(self) -> int:
+        """Return how many bytes the next `take` could give."""
+        return self.lost[1] - self.lost[0] if self.lost else self.end - self.sent
+
+    def take(self, limit: int) -> Piece:
+        """Return the next bytes to send: lost ones first."""
+        if self.lost:
+            start = self.lost[0]
+            end = min(self.lost[1], start + limit)
+            self.lost.exclude(start, end)
+        else:
+            start = self.sent
+            self.sent = end = self.end if self.end - start <= limit else start + limit
+        return self, start, end
+
+    def read(self, start: int, end: int) -> bytes:
+        """Return bytes that are not before `base`."""
+        ends = self._ends
+        index = bisect_right(ends, start)
+        chunk = self._chunks[index]
+        skip = start - ends[index] + len(chunk)
+        if end <= ends[index]:
+            return chunk[skip : skip + end - start]
+        last = bisect_right(ends, end - 1, index)
+        tail = memoryview(self._chunks[last])[: end - ends[last - 1]]
+        return b"".join([memoryview(chunk)[skip:], *self._chunks[index + 1 : last], tail])
+
+    def head_size(self) -> int:
+        """Return what `frame` adds to the bytes."""
+        return len(self._short_head) + (2 if self.end - self.base <= SHORT_REACH else 4)
+
+    def frame(self, start: int, end: int) -> bytes:
+        """Return a STREAM frame."""
+        if self.end - self.base <= SHORT_REACH:
+            return self._short_head + (start & 0xFFFF).to_bytes(2) + self.read(start, end)
+        return self._long_head + (start & 0xFFFFFFFF).to_bytes(4) + self.read(start, end)
+
+    def unacknowledged(self, start: int, end: int) -> list[tuple[int, int]]:
+        """Return the parts of a range that are not known to have arrived."""
+        return self._acked.gaps(max(start, self.base), end)
+
+    def acknowledge(self, start: int, end: int) -> int:
+        """Note that bytes have arrived, and return how many that frees."""
+        if end <= self.base:
+            return 0
+        if self.lost:
+            self.lost.exclude(start, end)
+        if self._acked or start > self.base:
+            self._acked.include(start, end)
+            if start > self.base:
+                return 0
+            end = self._acked[1]
+            del self._acked[:2]
+        self.base = end
+        count = bisect_right(self._ends, end)
+        if not count:
+            return 0
+        freed = self._ends[count - 1] - self.kept_from
+        self.kept_from += freed
+        del self._chunks[:count], self._ends[:count]
+        return freed
+
+    def lose(self, start: int, end: int) -> int:
+        """Queue again what has not arrived some other way, and return how much that is."""
+        gaps = self.unacknowledged(start, end)
+        for gap in gaps:
+            self.lost.include(*gap)
+        return sum(high - low for low, high in gaps)
+
+    def freeze(self) -> FrozenSendStream:
+        """Return the stream as plain data."""
+        data = self.read(self.base, self.end) if self.base < self.end else b""
+        return FrozenSendStream(self.base, self.sent, data)
+
+    @classmethod
+    def thaw(cls, channel: int, frozen: FrozenSendStream) -> SendStream:
+        """Restore a stream, taking whatever was in flight as lost."""
+        stream = cls(channel)
+        stream.kept_from = stream.base = frozen.base
+        stream.sent = frozen.sent
+        stream.end = frozen.base + len(frozen.unacknowledged)
+        stream._chunks, stream._ends = [frozen.unacknowledged], [stream.end]
+        stream.lose(stream.base, stream.sent)
+        return stream
+
+
+class ReceiveStream:
+    """Puts one channel's bytes in order, and cuts them into records."""
+
+    __slots__ = (
+        "_body",
+        "_crossed_at",
+        "_early",
+        "_kind",
+        "_left",
+        "_prefix",
+        "buffered",
+        "position",
+        "stale_until",
+    )
+
+    def __init__(self) -> None:
+        self.position = 0
+        """Everything before this has arrived."""
+        self.buffered = 0
+        self.stale_until = -1
+        """A packet up to this number is too old for its short offset to be placed.
+
+        It was sent before the stream moved on by a whole `SHORT_REACH`, so it holds nothing new.
+        """
+        self._crossed_at = -1
+        self._early: list[tuple[int, bytes]] = []
+        self._prefix = b""
+        self._body: BytesIO | None = None
+        self._kind = self._left = 0
+
+    def receive(self, offset: int, data: bytes, newest_packet: int) -> list[Record]:
+        """Take some of the stream, and return the records that it completes."""
+        records: list[Record] = []
+        position = before = self.position
+        if offset > position:
+            heappush(self._early, (offset, data))
+            self.buffered += len(data) + _PIECE_COST
+            return records
+        while True:
+            if offset + len(data) > position:
+                self._cut(data, position - offset, records)
+                position = offset + len(data)
+            if not self._early or self._early[0][0] > position:
+                break
+            offset, data = heappop(self._early)
+            self.buffered -= len(data) + _PIECE_COST
+        self.position = position
+        if crossed := position // SHORT_REACH - before // SHORT_REACH:
+            self.stale_until = self._crossed_at if crossed == 1 else newest_packet
+            self._crossed_at = newest_packet
+        return records
+
+    def _cut(self, data: bytes, at: int, records: list[Record]) -> None:
+        if self._body is not None:
+            at = self._continue_record(self._body, data, at, records)
+        elif self._prefix:
+            data, at, self._prefix = self._prefix + data[at:], 0, b""
+        size = len(data)
+        while at < size:
+            value = data[at]
+            if value < 0x80:
+                at += 1
+            else:
+                try:
+                    value, at = decode_varint(data, at)
+                except IndexError:
+                    self._prefix = data[at:]
+                    return
+            end = at + (value >> 2)
+            if end <= size:
+                records.append((value & KIND_MASK, data[at:end]))
+            elif end - at > MAX_RECORD:
+                raise ProtocolError("a record is too large")
+            else:
+                self._kind, self._left, self._body = value & KIND_MASK, end - at, BytesIO()
+                self._continue_record(self._body, data, at, records)
+            at = end
+
+    def _continue_record(self, body: BytesIO, data: bytes, at: int, records: list[Record]) -> int:
+        taken = body.write(memoryview(data)[at : at + self._left])
+        self._left -= taken
+        self.buffered += taken
+        if not self._left:
+            self.buffered -= body.tell()
+            records.append((self._kind, body.getvalue()))  # Hands over its buffer without a copy.
+            self._body = None
+        return at + taken
+
+    def freeze(self) -> FrozenReceiveStream:
+        """Return the stream as plain data."""
+        unfinished = self._prefix
+        if self._body is not None:
+            size = self._body.tell() + self._left
+            unfinished = encode_varint(size << 2 | self._kind) + self._body.getvalue()
+        return FrozenReceiveStream(self.position, unfinished, list(self._early))
+
+    @classmethod
+    def thaw(cls, frozen: FrozenReceiveStream) -> ReceiveStream:
+        """Restore a stream. The keys change too, so no old packet can reach it."""
+        stream = cls()
+        stream.position = frozen.position
+        stream._cut(frozen.unfinished, 0, [])
+        for offset, data in frozen.early:
+            stream.receive(offset, data, -1)
+        return stream
