@@ -148,6 +148,10 @@ class Driver(ABC):
         game was hosted for this machine alone, and other machines must not get through.
         """
 
+    def is_neighbour(self, remote: Remote) -> bool:
+        """Tell whether a machine is on one of this one's own networks, and so may list its game."""
+        return True
+
     @classmethod
     def browse(cls, address: str, wake: Wake) -> Self:
         """With `broadcast`: open the transport to look for games, where `address` says."""

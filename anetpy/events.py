@@ -9,41 +9,41 @@ from msgspec import Struct
 from anetpy.errors import Reason
 
 if TYPE_CHECKING:
-    from anetpy.session.handles import Group, Player, Target
+    from anetpy.session.handles import Delivery, Group, Player, Target
 
 
 class Event(Struct, frozen=True):
     """The base of every event."""
 
 
-class Joined(Event):
+class Joined(Event, frozen=True):
     """This machine is in the session. Always first, and followed by `PlayerJoined` for everyone."""
 
 
-class SessionLost(Event):
+class SessionLost(Event, frozen=True):
     """The join was refused or the session is over. Always last."""
 
     reason: Reason
     detail: str
 
 
-class SessionChanged(Event):
+class SessionChanged(Event, frozen=True):
     """The host changed the name, player limit, user data or lock; see `Session.info`."""
 
 
-class HostChanged(Event):
+class HostChanged(Event, frozen=True):
     """Another machine now hosts. `player` is its first player, if it has one."""
 
     player: Player | None
 
 
-class PlayerJoined(Event):
+class PlayerJoined(Event, frozen=True):
     """A player entered, on this machine or another."""
 
     player: Player
 
 
-class PlayerLeft(Event):
+class PlayerLeft(Event, frozen=True):
     """A player is gone. Nothing more comes from it."""
 
     player: Player
@@ -51,29 +51,30 @@ class PlayerLeft(Event):
     detail: str
 
 
-class PlayerChanged(Event):
+class PlayerChanged(Event, frozen=True):
     """A player's name or blob changed."""
 
     player: Player
 
 
-class PlayerQuiet(Event):
+class PlayerQuiet(Event, frozen=True):
     """A player's machine stopped answering, or answers again."""
 
     player: Player
     quiet: bool
 
 
-class Message(Event):
+class Message(Event, frozen=True):
     """Data from a player, or from `HOST` where the host has no player."""
 
     sender: Player
     data: Any
     to: Player | Group | Target
     channel: int
+    delivery: Delivery
 
 
-class BadMessage(Event):
+class BadMessage(Event, frozen=True):
     """A message that is none of the session's message types."""
 
     sender: Player
@@ -81,7 +82,7 @@ class BadMessage(Event):
     channel: int
 
 
-class VarChanged(Event):
+class VarChanged(Event, frozen=True):
     """A variable was set, or deleted (`value` is None). `player` is None for `Session.vars`."""
 
     player: Player | None
@@ -89,33 +90,33 @@ class VarChanged(Event):
     value: Any
 
 
-class GroupCreated(Event):
+class GroupCreated(Event, frozen=True):
     """The host made a group."""
 
     group: Group
 
 
-class GroupRemoved(Event):
+class GroupRemoved(Event, frozen=True):
     """The host removed a group."""
 
     group: Group
 
 
-class MemberAdded(Event):
+class MemberAdded(Event, frozen=True):
     """A player was put in a group."""
 
     group: Group
     player: Player
 
 
-class MemberRemoved(Event):
+class MemberRemoved(Event, frozen=True):
     """A player was taken out of a group, or is about to leave the session."""
 
     group: Group
     player: Player
 
 
-class Pong(Event):
+class Pong(Event, frozen=True):
     """The answer to `Session.ping`. `rtt` is None if none came within three seconds."""
 
     player: Player
@@ -123,7 +124,7 @@ class Pong(Event):
     loss: float
 
 
-class LinkChanged(Event):
+class LinkChanged(Event, frozen=True):
     """A link to another machine opened or closed. Reported after `Session.watch_links`."""
 
     machine: int
@@ -132,7 +133,7 @@ class LinkChanged(Event):
     link_count: int
 
 
-class Frozen(Event):
+class Frozen(Event, frozen=True):
     """The end of `freeze(path, wait=False)`: the file is written, or `error` says why not."""
 
     path: str

@@ -1,0 +1,1 @@
+"""The one place where drivers, a clock, entropy and the protocol cores meet."""

@@ -1,0 +1,147 @@
+"""Moves a node into a file and back: the format, and the order of the steps.
+
+A file is the magic line, a format version, a SHA-256 of the rest, and one MessagePack `FrozenNode`.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from anetpy import files
+from anetpy.errors import AnetError, DriverError, FreezeError
+from anetpy.events import Frozen
+from anetpy.files import FilePath
+from anetpy.session import frozen as frozen_cores
+from anetpy.session.protocol import Violation
+
+if TYPE_CHECKING:
+    from anetpy.node.node import Node
+
+MAGIC = b"anetpy freeze\n"
+VERSION = 1
+
+_DIGEST_SIZE = 32
+_NOTICE_SECONDS = 3.0
+
+
+class FrozenNode(msgspec.Struct):
+    """All that a freeze file holds."""
+
+    drivers: list[tuple[str, Any]]
+    core: frozen_cores.FrozenCore
+
+
+class Freezing:
+    """The errand that asks the peers to wait, and then writes the file."""
+
+    def __init__(self, node: Node, path: FilePath, *, report: bool) -> None:
+        self._node = node
+        self._path = path
+        self._report = report
+        self.error: str | None = None
+        self.deadline = node.core.now + _NOTICE_SECONDS
+        node.core.endpoint.pause(node.core.now)
+
+    def tick(self) -> bool:
+        """Write the file once the peers have heard, or have had their chance."""
+        node, core = self._node, self._node.core
+        if not core.endpoint.pause_acknowledged and core.now < self.deadline:
+            return False
+        try:
+            self._write()
+        except (AnetError, OSError) as error:
+            self.error = f"cannot freeze to {os.fspath(self._path)}: {error}"
+            core.endpoint.unpause(core.now)
+        else:
+            core.events = []
+            node.release()
+        if self._report:
+            core.events.append(Frozen(os.fspath(self._path), self.error))
+        return True
+
+    def _write(self) -> None:
+        node = self._node
+        core = frozen_cores.freeze(node.core)
+        detached: list[tuple[str, Any]] = []
+        try:
+            for driver in node.drivers:
+                detached.append((driver.scheme, driver.detach()))
+            body = msgspec.msgpack.encode(FrozenNode(detached, core))
+            header = MAGIC + bytes([VERSION]) + hashlib.sha256(body).digest()
+            files.write_atomically(self._path, header + body, private=True)
+        except BaseException:
+            for index, (scheme, state) in enumerate(_as_stored(detached)):
+                driver = node.platform.driver_class(scheme).resume(state, node.waiter.wake)
+                node.drivers.replace(index, driver)
+            _serve_if_host(node)
+            raise
+
+
+def _as_stored(detached: list[tuple[str, Any]]) -> Any:
+    return msgspec.msgpack.decode(msgspec.msgpack.encode(detached))
+
+
+def _serve_if_host(node: Node) -> None:
+    if node.core.is_host:
+        node.drivers.serve(local_only=node.core.roster.charter.local_only)
+
+
+def freeze(node: Node, path: FilePath, *, wait: bool) -> None:
+    """Start freezing, and with `wait` see it through."""
+    with node.acting():
+        node.core.check_joined()
+        if node.errand:
+            raise FreezeError("the session is being frozen already")
+        node.errand = errand = Freezing(node, path, report=not wait)
+    node.service()
+    if wait:
+        node.wait_until(lambda: node.errand is not errand, float("inf"))
+        if errand.error:
+            raise FreezeError(errand.error)
+        if node.core.ending:
+            raise FreezeError(f"the session ended first: {node.core.ending.reason}")
+
+
+def read(path: FilePath) -> FrozenNode:
+    """Read and check a freeze file."""
+    name = os.fspath(path)
+    try:
+        with open(path, "rb") as file:
+            magic, version = file.read(len(MAGIC)), file.read(1)
+            if magic != MAGIC:
+                raise FreezeError(f"{name} is not a freeze file, or is damaged")
+            digest, body = file.read(_DIGEST_SIZE), file.read()
+    except FileNotFoundError:
+        raise FreezeError(f"{name} does not exist; a freeze file is used up by thawing") from None
+    except OSError as error:
+        raise FreezeError(f"cannot read {name}: {error.strerror}") from error
+    if version > bytes([VERSION]):
+        raise FreezeError(f"{name} has format {version[0]}, from a newer anetpy; upgrade this one")
+    if version != bytes([VERSION]) or hashlib.sha256(body).digest() != digest:
+        raise FreezeError(f"{name} is damaged")
+    try:
+        return msgspec.msgpack.decode(body, type=FrozenNode)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise FreezeError(f"{name} is damaged: {error}") from None
+
+
+def thaw(node: Node, frozen: FrozenNode, path: FilePath) -> None:
+    """Bring a new node to life from a file, which is removed only if all goes well."""
+    name = os.fspath(path)
+    if frozen.core.message_types != node.core.codec.fingerprint:
+        raise FreezeError(f"{name} was frozen with other `messages`; pass the same types")
+    try:
+        for scheme, state in frozen.drivers:
+            node.add_driver(node.platform.driver_class(scheme).resume(state, node.waiter.wake))
+        frozen_cores.thaw(node.core, frozen.core)
+        _serve_if_host(node)
+        os.remove(path)
+    except (DriverError, OSError) as error:
+        raise FreezeError(f"cannot thaw {name}: {error}") from error
+    except (Violation, LookupError, ValueError, TypeError) as error:
+        raise FreezeError(f"{name} is damaged: {error!r}") from error
+    node.service()

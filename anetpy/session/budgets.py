@@ -1,0 +1,59 @@
+"""Decides what happens to a reliable message that would take a queue over its budget."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from anetpy import limits
+from anetpy.errors import SendQueueFull
+from anetpy.session.handles import Player
+
+if TYPE_CHECKING:
+    from anetpy.link import Checkpoint
+    from anetpy.session.addressing import Plan
+    from anetpy.session.core import Core
+    from anetpy.session.peers import Peer
+
+
+class Budgets:
+    """A peer's budget counts all that it is owed; the session's counts a shared message once."""
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._shared: list[tuple[int, list[tuple[Peer, Checkpoint]]]] = []
+
+    def check(self, addressed: Plan, size: int) -> list[Peer]:
+        """Return the peers to drop for being too slow, or raise `SendQueueFull`."""
+        core = self._core
+        over = [
+            peer
+            for peer in addressed.peers
+            if peer.link.queued + size > limits.PEER_BUDGET and not peer.ended
+        ]
+        if over and (isinstance(addressed.to, Player) or core.role.leader in over):
+            raise SendQueueFull(
+                f"machine {over[0].machine} is near its limit of 32 MiB queued; poll and try again"
+            )
+        kept = core.endpoint.queued - sum(peer.link.queued for peer in over)
+        if kept + size > limits.SESSION_BUDGET + self._counted_twice():
+            raise SendQueueFull("the session is near its limit of 256 MiB queued; poll first")
+        return over
+
+    def note_shared(self, peers: list[Peer], size: int) -> None:
+        """Record that one large record has just been queued for all of `peers`."""
+        if len(peers) > 1:
+            self._prune()
+            self._shared.append((size, [(peer, peer.link.checkpoint()) for peer in peers]))
+
+    def _counted_twice(self) -> int:
+        self._prune()
+        return sum(size * (len(owed) - 1) for size, owed in self._shared)
+
+    def _prune(self) -> None:
+        for _, owed in self._shared:
+            owed[:] = [
+                (peer, checkpoint)
+                for peer, checkpoint in owed
+                if not (peer.link.is_closed or peer.link.has_delivered(checkpoint))
+            ]
+        self._shared = [(size, owed) for size, owed in self._shared if owed]

@@ -1,0 +1,88 @@
+"""The clock that all machines of a session share.
+
+A guest asks the host the time every two seconds. Queues and polling only ever add delay, so the
+quickest trip in each direction is the truest, and the offset lies midway between the two.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from typing import TYPE_CHECKING
+
+from anetpy.session import protocol as p
+from anetpy.session.authority import Authority
+
+if TYPE_CHECKING:
+    from anetpy.session.core import Core
+    from anetpy.session.peers import Peer
+
+_INTERVAL = 2.0
+_FIRST_INTERVAL, _FIRST_SAMPLES = 0.11, 12
+_SAMPLES_KEPT = 24
+_SLOW_LINE_BYTES = 800  # Sent between two early samples, so that they take little of a slow line.
+_MICROSECONDS = 1_000_000
+
+
+class Clock:
+    """Seconds since the session began."""
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._born = core.now
+        self._samples: deque[tuple[float, float]] = deque(maxlen=_SAMPLES_KEPT)
+        self._asked = 0
+        self._offset = -core.now
+        self._latest = 0.0
+        self.deadline = math.inf
+
+    def read(self) -> float:
+        """Return the time. After a correction backwards it stands still until it is right."""
+        self._latest = max(self._latest, self._core.now + self._offset)
+        return self._latest
+
+    def microseconds(self) -> int:
+        """Return the time as it travels on the wire."""
+        return round(self.read() * _MICROSECONDS)
+
+    def set(self, microseconds: int) -> None:
+        """Start from a first, rough reading."""
+        self._offset = microseconds / _MICROSECONDS - self._core.now
+        self.deadline = self._core.now
+
+    def freeze(self) -> tuple[float, float]:
+        """Return the time, and when it was read on this machine's own clock."""
+        return self.read(), self._core.now
+
+    def thaw(self, reading: float, read_at: float) -> None:
+        """Undo `freeze`. A machine's own clock is the same in each of its processes."""
+        self._latest = reading
+        self._offset = reading - min(read_at, self._core.now)
+        self.deadline = self._core.now
+
+    def tick(self) -> None:
+        """Ask the host."""
+        core = self._core
+        leader = core.role.leader
+        interval = _INTERVAL
+        if leader and not leader.link.paused:
+            asked = round((core.now - self._born) * _MICROSECONDS)
+            leader.link.send_unreliable(p.CLOCK, p.encode((asked, None)))
+            self._asked += 1
+            if len(self._samples) < _FIRST_SAMPLES and self._asked < 3 * _FIRST_SAMPLES:
+                interval = max(_FIRST_INTERVAL, _SLOW_LINE_BYTES / leader.link.rate)
+        self.deadline = core.now + min(interval, _INTERVAL) if leader else math.inf
+
+    def take(self, peer: Peer, record: bytes) -> None:
+        """Answer a guest, or take the host's answer."""
+        core = self._core
+        asked, answer = p.decode_clock(record)
+        if answer is None and isinstance(core.role, Authority):
+            peer.link.send_unreliable(p.CLOCK, p.encode((asked, self.microseconds())))
+            core.role.check_address(peer)
+        elif answer is not None and peer is core.role.leader:
+            theirs = answer / _MICROSECONDS
+            self._samples.append((theirs - self._born - asked / _MICROSECONDS, theirs - core.now))
+            at_most = min(there for there, _ in self._samples)
+            at_least = max(back for _, back in self._samples)
+            self._offset = (at_most + at_least) / 2

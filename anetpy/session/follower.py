@@ -1,0 +1,139 @@
+"""A guest's part: it applies the host's log, and watches for the host's going."""
+
+from __future__ import annotations
+
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from anetpy.errors import Reason
+from anetpy.link import RELAY
+from anetpy.session import protocol as p
+from anetpy.session.election import STANDING_SUCCESSORS, Election
+from anetpy.session.role import Role
+from anetpy.session.roster import can_meet
+
+if TYPE_CHECKING:
+    from anetpy.session.core import Core
+    from anetpy.session.peers import Peer
+
+# After these the session may live on. After any other, the host meant this machine to go.
+_HOST_GONE = (Reason.TIMED_OUT, Reason.RESTARTED, Reason.LEFT)
+
+
+class Follower(Role):
+    """A guest of one host. Each change of host makes a new one."""
+
+    leader: Peer
+
+    def __init__(self, core: Core, leader: Peer, epoch: int, *, in_step: bool) -> None:
+        super().__init__(core)
+        self.leader = leader
+        self.epoch = epoch
+        """The leader's epoch, which the roster may not have reached yet."""
+        self.answered = in_step
+        """The leader has been told that we follow, so it will take our requests."""
+        self.caught_up = in_step
+        """It has heard all that we had to offer."""
+        self.election = Election(core, self)
+        self.deadline = core.now
+
+    def begin(self) -> None:
+        """Turn towards the leader."""
+        core, link = self._core, self.leader.link
+        for peer in core.peers.values():
+            peer.following = peer.catching_up = False
+            if peer.ballot and peer.ballot.epoch < self.epoch:
+                peer.ballot = None
+            if peer is not self.leader and core.roster.previous_host == core.machine:
+                peer.link.timeout = None
+        if link.timeout is None:
+            link.timeout = core.config.timeout
+        if link.path and link.path[0] != RELAY:
+            core.peers.viewpoint = link.path
+        core.peers.route_all()
+        core.clock.deadline = core.now
+        self.roster_changed()
+
+    def audience(self) -> list[Peer]:
+        return [self.leader] if self.answered else []
+
+    def ask(self, asked: p.Asked) -> None:
+        if self.answered:
+            self.leader.tell(asked)
+
+    def take_entry(self, peer: Peer, entry: bytes) -> None:
+        if peer is self.leader and self.answered and not self.election.lost:
+            self._core.replica.append(entry, p.decode_change(entry))
+
+    def take_notice(self, peer: Peer, notice: p.Notice) -> None:
+        core = self._core
+        match notice:
+            case p.Claim(epoch):
+                peer.claim, self.deadline = epoch, core.now
+            case p.Ballot():
+                self.election.take_ballot(peer, notice)
+                self.deadline = core.now
+            case p.Settled(position) if peer is self.leader:
+                core.log.forget_until(position)
+            case p.Quiet(machine, quiet) if peer is self.leader:
+                core.presence.host_says(machine, quiet)
+            case p.Ready() if peer is self.leader:
+                self.caught_up = True
+
+    def link_lost(self, peer: Peer, reason: Reason, detail: str) -> None:
+        core = self._core
+        self.deadline = core.now
+        if peer is not self.leader:
+            return
+        was_dropped = reason is Reason.TIMED_OUT and peer.ended
+        if reason in _HOST_GONE and core.roster.charter.migrate and not was_dropped:
+            self.election.lose_host(reason, detail)
+        else:
+            core.end(reason, detail)
+
+    def overrun(self, peer: Peer) -> None:
+        peer.hang_up(Reason.TOO_SLOW, "", linger=0, drain=False)
+        if peer is self.leader:
+            self._core.end(Reason.TOO_SLOW, "the host fell more than 32 MiB behind")
+        else:
+            self.leader.tell(p.Overrun(peer.machine))
+
+    def roster_changed(self) -> None:
+        """Keep links to the first successors alive, so that each knows who can reach it."""
+        core, roster = self._core, self._core.roster
+        if not roster.charter.migrate:
+            return
+        me = roster.machines[core.machine]
+        for successor in islice(roster.successors(), STANDING_SUCCESSORS):
+            if successor is not me and can_meet(me, successor):
+                link = core.peers.open(successor.id).link
+                if link.timeout is None:
+                    link.timeout = core.config.timeout
+                    link.ping()
+
+    def host_moved(self) -> None:
+        core, roster = self._core, self._core.roster
+        if roster.epoch <= self.epoch:  # History, from the leader or from a voter.
+            return
+        if roster.host == core.machine:
+            core.lead()
+        else:
+            core.follow(core.peers.open(roster.host), in_step=False)
+
+    def tick(self) -> None:
+        core = self._core
+        if self.leader.ended and not self.election.lost:
+            self.link_lost(self.leader, *self.leader.ended)
+        if self.leader.claim >= max(self.epoch, 1) and not (self.answered or self.election.lost):
+            self._answer_claim()
+        if core.is_open:
+            self.deadline = self.election.tick()
+
+    def _answer_claim(self) -> None:
+        core, leader = self._core, self.leader
+        leader.claim, self.answered = 0, True
+        leader.tell(p.Following(core.log.mark))
+        core.requests.ask_again()
+        mine = core.roster.players_on(core.machine)
+        core.feeds.send_everything(leader, core.variables.tables(mine))
+        leader.tell(p.Ready())

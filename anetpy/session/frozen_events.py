@@ -1,0 +1,75 @@
+"""Events that the game had not polled when it froze, as plain data and back."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from msgspec import Struct, structs
+
+from anetpy import events
+from anetpy.errors import Reason
+from anetpy.session import values
+from anetpy.session.handles import ALL, HOST, Delivery, Group, Player
+
+if TYPE_CHECKING:
+    from anetpy.session.core import Core
+
+_Field: TypeAlias = tuple[str, Any]
+"""What kind of thing a field holds, and that thing as plain data."""
+
+_CONSTANTS = {"all": ALL, "host": HOST}
+
+
+class FrozenEvent(Struct):
+    """An event's class by name, and its fields by name."""
+
+    kind: str
+    fields: dict[str, _Field]
+
+
+def freeze(core: Core) -> list[FrozenEvent]:
+    """Describe the core's events. `Joined` is left out, since a thaw begins with its own."""
+    return [
+        FrozenEvent(
+            type(event).__name__,
+            {
+                name: _freeze_field(core, name, value)
+                for name, value in structs.asdict(event).items()
+            },
+        )
+        for event in core.events
+        if not isinstance(event, events.Joined | events.Frozen)
+    ]
+
+
+def _freeze_field(core: Core, name: str, value: Any) -> _Field:
+    if name == "data":
+        return "message", core.codec.pack(value)
+    if value is ALL or value is HOST:
+        return "constant", "all" if value is ALL else "host"
+    if isinstance(value, Player | Group):
+        return type(value).__name__.lower(), (value.id, value.name)
+    if isinstance(value, Reason | Delivery):
+        return type(value).__name__.lower(), value.value
+    return "value", values.encode(value)[0]
+
+
+def thaw(core: Core, frozen: list[FrozenEvent]) -> list[events.Event]:
+    """Undo `freeze`, with new objects for the players and groups that have since gone."""
+    players, groups = dict(core.roster.players), dict(core.roster.groups)
+    readers: dict[str, Any] = {
+        "message": core.codec.unpack,
+        "constant": _CONSTANTS.__getitem__,
+        "player": lambda pair: players.setdefault(pair[0], Player(core, *pair)),
+        "group": lambda pair: groups.setdefault(pair[0], Group(core, *pair)),
+        "reason": Reason,
+        "delivery": Delivery,
+        "value": lambda encoded: values.decode(encoded)[0],
+    }
+    kinds = {kind.__name__: kind for kind in events.Event.__subclasses__()}
+    return [
+        kinds[event.kind](
+            **{name: readers[how](data) for name, (how, data) in event.fields.items()}
+        )
+        for event in frozen
+    ]

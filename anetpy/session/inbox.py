@@ -1,0 +1,177 @@
+"""Turns records from the links into `Message` events.
+
+A message names the roster version that its sender had, and waits here until this machine has it
+too. So the game always sees a player join before it hears from it.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from anetpy import limits
+from anetpy.events import BadMessage, Message
+from anetpy.session import protocol as p
+from anetpy.session.handles import ALL, HOST, Delivery, Group, Player, Target
+from anetpy.session.peers import Peer, Waiting
+
+if TYPE_CHECKING:
+    from anetpy.session.core import Core
+
+_POSTCARDS = -1  # The lane in which unreliable messages wait; the others are channels.
+_MOST_WAITING_POSTCARDS = 256
+_COST_PER_RECORD = 100
+
+
+class Inbox:
+    """Checks who a message is from and for, and reports it."""
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._holding: dict[Peer, None] = {}
+        self._waiting_bytes = 0
+        self.received = 0
+
+    def take_records(self, peer: Peer, channel: int, records: list[tuple[int, bytes]]) -> None:
+        """Take the next reliable records of one of the game's channels."""
+        if channel in peer.waiting:
+            self.hold(peer, channel, 0, records)
+            return
+        core = self._core
+        for index, (kind, record) in enumerate(records):
+            if kind == p.ROUTE:
+                route = peer.routes_in[channel] = p.decode_route(record)
+                if route[0] > core.roster.version or not core.is_joined:
+                    self.hold(peer, channel, route[0], records[index + 1 :])
+                    return
+            elif channel in peer.routes_in:
+                _, sender, to = peer.routes_in[channel]
+                messages = [record] if kind == p.ONE else p.decode_batch(record)
+                self._accept(peer, sender, to, channel, Delivery.RELIABLE, messages)
+            else:
+                raise p.Violation("a message came before its route")
+
+    def take_postcard(self, peer: Peer, record: bytes) -> None:
+        """Take a record of unreliable messages."""
+        version, sender, to, channel, serial, data = p.decode_postcard(record)
+        if version > self._core.roster.version or not self._core.is_joined:
+            waiting = peer.waiting.get(_POSTCARDS)
+            if waiting is None or len(waiting.records) < _MOST_WAITING_POSTCARDS:
+                self.hold(peer, _POSTCARDS, version, [(p.POSTCARD, record)])
+            return
+        delivery = Delivery.UNRELIABLE
+        if serial:
+            if serial <= peer.latest.get((sender, channel), 0):
+                return
+            if self.sender(peer.machine, sender):
+                peer.latest[sender, channel] = serial
+            delivery = Delivery.LATEST
+        self._accept(
+            peer, sender, to, channel, delivery, [data] if isinstance(data, bytes) else data
+        )
+
+    def sender(self, machine: int, id: int) -> Player | None:
+        """Return the sender with this id, if `machine` may speak for it."""
+        roster = self._core.roster
+        if id == p.FROM_HOST:
+            # A host that has handed over may still have messages on their way.
+            return HOST if machine in (roster.host, roster.previous_host) else None
+        player = roster.players.get(id)
+        return player if player and player.machine == machine else None
+
+    def is_for_us(self, to: Player | Group | Target) -> bool:
+        """Tell whether this machine is among a recipient's."""
+        if to is ALL:
+            return True
+        core = self._core
+        if isinstance(to, Group):
+            return any(player in to for player in core.roster.players_on(core.machine))
+        if to is HOST:
+            return core.machine in (core.roster.host, core.roster.previous_host)
+        return to.is_local
+
+    def deliver(
+        self,
+        sender: Player,
+        to: Player | Group | Target,
+        channel: int,
+        delivery: Delivery,
+        messages: list[bytes],
+    ) -> None:
+        """Report messages to the game."""
+        core = self._core
+        self.received += len(messages)
+        if not core.codec.is_typed:
+            core.events += [Message(sender, data, to, channel, delivery) for data in messages]
+            return
+        unpack, report = core.codec.unpack, core.events.append
+        for packed in messages:
+            try:
+                report(Message(sender, unpack(packed), to, channel, delivery))
+            except ValueError as error:
+                report(BadMessage(sender, str(error), channel))
+
+    def hold(self, peer: Peer, lane: int, version: int, records: list[tuple[int, bytes]]) -> None:
+        """Keep records until the roster reaches the version that their lane waits for."""
+        waiting = peer.waiting.setdefault(lane, Waiting(version, []))
+        waiting.records += records
+        self._holding[peer] = None
+        self._charge(peer, _cost(records))
+        if peer.waiting_bytes > limits.PEER_BUDGET or self._waiting_bytes > limits.SESSION_BUDGET:
+            raise p.Violation("too much waits for a roster that has not come")
+
+    def release(self) -> None:
+        """Deliver what the roster has caught up with."""
+        for peer in list(self._holding):
+            for lane in list(peer.waiting):
+                waiting = peer.waiting.get(lane)
+                if waiting and waiting.version <= self._core.roster.version:
+                    del peer.waiting[lane]
+                    self._charge(peer, -_cost(waiting.records))
+                    self._retake(peer, lane, waiting.records)
+            if not peer.waiting:
+                self._holding.pop(peer, None)
+
+    def adopt(self, peer: Peer) -> None:
+        """Take over what a thawed peer has waiting."""
+        if peer.waiting:
+            self._holding[peer] = None
+            self._waiting_bytes += peer.waiting_bytes
+
+    def discard(self, peer: Peer) -> None:
+        """Drop what waits from a machine that has left."""
+        self._holding.pop(peer, None)
+        self._charge(peer, -peer.waiting_bytes)
+        peer.waiting.clear()
+
+    def forget(self, player: Player) -> None:
+        """Drop what is remembered of a sender that has left."""
+        if peer := self._core.peers.get(player.machine):
+            peer.latest = {key: n for key, n in peer.latest.items() if key[0] != player.id}
+
+    def _accept(
+        self,
+        peer: Peer,
+        sender_id: int,
+        to_id: int,
+        channel: int,
+        delivery: Delivery,
+        messages: list[bytes],
+    ) -> None:
+        sender, to = self.sender(peer.machine, sender_id), self._core.roster.recipient(to_id)
+        if sender and to and self.is_for_us(to):
+            self.deliver(sender, to, channel, delivery, messages)
+
+    def _retake(self, peer: Peer, lane: int, records: list[tuple[int, bytes]]) -> None:
+        dispatch = self._core.dispatch
+        if lane == _POSTCARDS:
+            dispatch.link_unreliable(peer.link, records, self._core.now)
+        else:
+            dispatch.link_records(peer.link, lane, records, self._core.now)
+
+    def _charge(self, peer: Peer, cost: int) -> None:
+        peer.waiting_bytes += cost
+        self._waiting_bytes += cost
+
+
+def _cost(records: list[tuple[int, bytes]]) -> int:
+    return sum(len(record) + _COST_PER_RECORD for _, record in records)

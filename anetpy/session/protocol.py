@@ -1,0 +1,346 @@
+"""What the machines of a session say to each other, as records on their links.
+
+Tags and field order are the wire format (docs/session-protocol.md). The annotations are enforced
+by the decoders, so whatever gets past them is within the documented limits.
+"""
+
+from __future__ import annotations
+
+from typing import Annotated, TypeAlias
+
+from msgspec import Meta, Struct, msgpack
+
+from anetpy import limits
+from anetpy.driver import MAX_DATAGRAM, MIN_DATAGRAM
+from anetpy.errors import Reason
+
+# Kinds of reliable record on a game's channel.
+ONE, BATCH, ROUTE = 0, 1, 2
+# Kinds of reliable record on the control and background channels.
+NOTICE, ENTRY = 0, 1
+# Kinds of unreliable record.
+POSTCARD, CLOCK, TO_FORWARD, FORWARDED = 0, 1, 2, 3
+
+MACHINE_IDS = 1 << 20
+"""A player's id is its machine's, plus this much for each player that the machine had before."""
+
+# A recipient on the wire is one of these, a player's id, or `TO_HOST` minus a group's id.
+TO_ALL, TO_HOST = 0, -1
+FROM_HOST = 0
+SESSION_OWNER = 0
+
+LARGEST_BATCH = 64 * limits.KIB
+UPDATES_PER_NOTICE = 64
+LONGEST_TAIL = 100_000
+
+Count: TypeAlias = Annotated[int, Meta(ge=0, le=1 << 62)]
+MachineId: TypeAlias = Annotated[int, Meta(ge=1, lt=MACHINE_IDS)]
+Epoch: TypeAlias = Annotated[int, Meta(ge=0, lt=1 << 20)]
+Channel: TypeAlias = Annotated[int, Meta(ge=0, lt=limits.CHANNELS)]
+Name: TypeAlias = Annotated[str, Meta(max_length=limits.NAME)]
+Text: TypeAlias = Annotated[str, Meta(max_length=limits.DETAIL)]
+Blob: TypeAlias = Annotated[bytes, Meta(max_length=limits.PLAYER_BLOB)]
+Secret: TypeAlias = Annotated[bytes, Meta(min_length=32, max_length=32)]
+DatagramSize: TypeAlias = Annotated[int, Meta(ge=MIN_DATAGRAM, le=MAX_DATAGRAM)]
+Key: TypeAlias = Name | Annotated[int, Meta(ge=-(1 << 63), le=(1 << 63) - 1)]
+Size: TypeAlias = Annotated[int, Meta(gt=0, le=limits.VARIABLE + limits.MIB)]
+
+
+class Violation(Exception):
+    """A peer said something that no correct build would."""
+
+
+class Packed(Struct, array_like=True):
+    """Encoded as an array, with no field names."""
+
+
+# The replicated state.
+
+
+class Charter(Packed):
+    """What is fixed when a session begins."""
+
+    id: Annotated[bytes, Meta(min_length=16, max_length=16)]
+    secret: Secret
+    migrate: bool
+    guest_messages: bool
+    screened: bool
+    local_only: bool
+
+
+class Description(Packed):
+    """What the host may change."""
+
+    name: Name
+    max_players: Annotated[int, Meta(ge=1, le=limits.PLAYERS)]
+    data: Annotated[bytes, Meta(max_length=limits.SESSION_DATA)]
+    locked: bool
+    players_per_machine: Count
+
+
+class Machine(Packed):
+    """A member of the session. `address` is empty where other guests cannot, or may not, use it."""
+
+    id: MachineId
+    key: Secret
+    address: Text
+    datagram_size: DatagramSize
+    players_made: Count = 0
+    last_request: Count = 0
+    leaving: bool = False
+
+
+class Snapshot(Packed):
+    """The whole roster at one position of the log."""
+
+    charter: Charter
+    description: Description
+    epoch: Epoch
+    host: MachineId
+    version: Count
+    last_machine: Count
+    last_group: Count
+    machines: Annotated[list[Machine], Meta(max_length=limits.MACHINES)]
+    players: Annotated[list[tuple[Count, Name, Blob]], Meta(max_length=limits.PLAYERS)]
+    groups: Annotated[
+        list[tuple[Count, Name, Annotated[list[Count], Meta(max_length=limits.PLAYERS)]]],
+        Meta(max_length=limits.GROUPS),
+    ]
+
+
+# What a machine asks the host to put in the log.
+
+
+class AddPlayer(Packed, tag=1):
+    id: Count
+    name: Name
+
+
+class DropPlayer(Packed, tag=2):
+    id: Count
+
+
+class Relabel(Packed, tag=3):
+    id: Count
+    name: Name
+    blob: Blob
+
+
+class Lockstep(Packed, tag=4):
+    sender: Count
+    to: int
+    channel: Channel
+    data: Annotated[bytes, Meta(max_length=limits.RELIABLE_MESSAGE + 1)]
+
+
+Request: TypeAlias = AddPlayer | DropPlayer | Relabel | Lockstep
+
+
+# The entries of the log.
+
+
+class Asked(Packed, tag=10):
+    """A request. Numbered by its machine, so that one sent again to a new host counts once."""
+
+    machine: MachineId
+    number: Count
+    request: Request
+
+
+class MachineAdded(Packed, tag=11):
+    machine: Machine
+    player: Name | None
+
+
+class MachineRemoved(Packed, tag=12):
+    id: MachineId
+    reason: Reason
+    detail: Text
+
+
+class MachineMoved(Packed, tag=13):
+    id: MachineId
+    address: Text
+
+
+class HostMoved(Packed, tag=14):
+    epoch: Epoch
+    host: MachineId
+    old_host_leaving: bool
+
+
+class Described(Packed, tag=15):
+    description: Description
+
+
+class GroupAdded(Packed, tag=16):
+    id: Count
+    name: Name
+
+
+class GroupDropped(Packed, tag=17):
+    id: Count
+
+
+class Membership(Packed, tag=18):
+    group: Count
+    player: Count
+    is_member: bool
+
+
+Change: TypeAlias = (
+    Asked
+    | MachineAdded
+    | MachineRemoved
+    | MachineMoved
+    | HostMoved
+    | Described
+    | GroupAdded
+    | GroupDropped
+    | Membership
+)
+
+
+class Mark(Packed):
+    """A position in the log, and a checksum of every entry up to it."""
+
+    position: Count
+    digest: Annotated[int, Meta(ge=0, lt=1 << 32)]
+
+
+class Tail(Packed):
+    """The entries after a mark."""
+
+    start: Mark
+    entries: Annotated[list[bytes], Meta(max_length=LONGEST_TAIL)]
+
+
+# Notices: everything else that machines tell each other reliably.
+
+
+class Hello(Packed, tag=20):
+    """A joiner's first record."""
+
+    game: Name
+    message_types: Blob
+    player: Name | None
+    data: Annotated[bytes, Meta(max_length=limits.JOIN_DATA + 16)]
+
+
+class Welcome(Packed, tag=21):
+    """The host's answer. The variables follow, and then `Ready`."""
+
+    machine: MachineId
+    snapshot: Snapshot
+    mark: Mark
+    microseconds: Count
+
+
+class Ready(Packed, tag=22):
+    """Ends the full exchange of variables that follows `Welcome` and `Following`."""
+
+
+class Settled(Packed, tag=23):
+    """Every guest has the log up to here, so nobody need keep it."""
+
+    position: Count
+
+
+class Quiet(Packed, tag=24):
+    machine: MachineId
+    quiet: bool
+
+
+class Overrun(Packed, tag=25):
+    """To the host: this guest has had to give up on a link to another that could not keep up."""
+
+    machine: MachineId
+
+
+class Ballot(Packed, tag=26):
+    """To a successor: the host seems gone (`lost` makes this a vote), and here is my log."""
+
+    epoch: Epoch
+    lost: bool
+    tail: Tail | None
+
+
+class Claim(Packed, tag=27):
+    """From a new host, to everyone."""
+
+    epoch: Epoch
+
+
+class Following(Packed, tag=28):
+    """The answer to a claim: send me the log from here."""
+
+    mark: Mark
+
+
+class Update(Packed):
+    """A variable's encoded value; or its size, if it must be fetched; or None, if deleted."""
+
+    owner: Count
+    key: Key
+    counter: Count
+    value: Annotated[bytes, Meta(max_length=2 * limits.SMALL_VARIABLE)] | Size | None
+    on_demand: bool
+
+
+class Updates(Packed, tag=29):
+    version: Count
+    updates: Annotated[list[Update], Meta(max_length=UPDATES_PER_NOTICE)]
+
+
+class Fetch(Packed, tag=30):
+    owner: Count
+    key: Key
+
+
+class Chunk(Packed, tag=31):
+    owner: Count
+    key: Key
+    counter: Count
+    on_demand: bool
+    size: Size
+    offset: Count
+    data: bytes
+
+
+class Ping(Packed, tag=32):
+    is_reply: bool
+
+
+Notice: TypeAlias = (
+    Asked
+    | Hello
+    | Welcome
+    | Ready
+    | Settled
+    | Quiet
+    | Overrun
+    | Ballot
+    | Claim
+    | Following
+    | Updates
+    | Fetch
+    | Chunk
+    | Ping
+)
+
+
+# Games' messages.
+
+Route: TypeAlias = tuple[Count, Count, int]
+"""The roster version that the next messages on a channel depend on, their sender and recipient."""
+
+Postcard: TypeAlias = tuple[Count, Count, int, Channel, Count, bytes | list[bytes]]
+"""Unreliable messages: a route, the channel, a serial number (0 unless LATEST) and the data."""
+
+encode = msgpack.Encoder().encode
+decode_change = msgpack.Decoder(Change).decode
+decode_notice = msgpack.Decoder(Notice).decode
+decode_route = msgpack.Decoder(Route).decode
+decode_postcard = msgpack.Decoder(Postcard).decode
+decode_batch = msgpack.Decoder(Annotated[list[bytes], Meta(max_length=LARGEST_BATCH)]).decode
+decode_clock = msgpack.Decoder(tuple[Count, Count | None]).decode

@@ -1,0 +1,166 @@
+"""Plain data as variables hold it: encoded with its types, and decoded into read-only values.
+
+An encoding is a MessagePack outline, with long strings and bytes moved out behind it. Decoding
+MessagePack can take 72 times its size in memory, and this way only the outline need be small.
+"""
+
+from __future__ import annotations
+
+import struct
+from typing import Any, NoReturn
+
+from msgspec import DecodeError, msgpack
+
+from anetpy import limits
+from anetpy.errors import InvalidArgument, LimitExceeded, ReadOnlyValue
+from anetpy.session.protocol import Violation
+
+_LONGEST_INLINE = 16
+_LARGEST_OUTLINE = limits.MIB
+_COST_PER_ITEM = 80
+_LENGTH = struct.Struct("!I")
+_TUPLE, _BYTES, _TEXT = 0, 1, 2
+_TUPLE_MARK = msgpack.Ext(_TUPLE, b"")
+
+
+def _refuse(*_arguments: object, **_keywords: object) -> NoReturn:
+    raise ReadOnlyValue("a variable cannot be changed in place; assign a changed copy instead")
+
+
+class ReadOnlyList(list[Any]):
+    """A list inside a variable. Its copies are ordinary lists."""
+
+    __slots__ = ()
+    append = clear = extend = insert = pop = remove = reverse = sort = _refuse
+    __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+
+class ReadOnlyDict(dict[Any, Any]):
+    """A dict inside a variable. Its copies are ordinary dicts."""
+
+    __slots__ = ()
+    clear = pop = popitem = setdefault = update = _refuse
+    __setitem__ = __delitem__ = __ior__ = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
+class _Walk:
+    """Counts items and depth, which bound the work and memory that a value costs."""
+
+    def __init__(self) -> None:
+        self.items = 0
+
+    def enter(self, length: int, depth: int) -> None:
+        self.items += length
+        if depth >= limits.VARIABLE_DEPTH:
+            raise LimitExceeded(f"plain data is limited to {limits.VARIABLE_DEPTH} levels")
+        if self.items > limits.VARIABLE_ITEMS:
+            raise LimitExceeded(
+                f"plain data is limited to {limits.VARIABLE_ITEMS} items; use bytes for more"
+            )
+
+
+class _Writer(_Walk):
+    def __init__(self) -> None:
+        super().__init__()
+        self.moved: list[bytes] = []
+
+    def outline(self, value: object, depth: int = 0) -> object:
+        if value is None or type(value) in (int, float, bool):
+            return value
+        if isinstance(value, str):
+            return self._move(_TEXT, str.encode(value))
+        if isinstance(value, bytes | bytearray | memoryview):
+            return self._move(_BYTES, bytes(value))
+        if isinstance(value, dict):
+            self.enter(len(value), depth)
+            return {_key(key): self.outline(item, depth + 1) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            self.enter(len(value), depth)
+            items = [self.outline(item, depth + 1) for item in value]
+            return [_TUPLE_MARK, *items] if isinstance(value, tuple) else items
+        return _number(value)
+
+    def _move(self, kind: int, data: bytes) -> object:
+        if len(data) <= _LONGEST_INLINE:
+            return data.decode() if kind == _TEXT else data
+        self.moved.append(data)
+        return msgpack.Ext(kind, _LENGTH.pack(len(data)))
+
+
+def _number(value: object) -> int | float:
+    if isinstance(value, int):
+        return int(value)
+    if isinstance(value, float):
+        return float(value)
+    raise InvalidArgument(
+        f"{type(value).__name__} is not plain data: use None, bool, int, float, str, bytes, "
+        "and lists, tuples and dicts of them"
+    )
+
+
+def _key(key: object) -> object:
+    if type(key) is tuple:
+        return tuple(_scalar_key(part) for part in key)
+    return _scalar_key(key)
+
+
+def _scalar_key(key: object) -> object:
+    if key is None or type(key) in (str, bytes, int, float, bool):
+        return key
+    raise InvalidArgument(f"a {type(key).__name__} cannot be a key in plain data")
+
+
+class _Reader(_Walk):
+    def __init__(self, moved: memoryview) -> None:
+        super().__init__()
+        self._moved = moved
+
+    def value(self, outline: object, depth: int = 0) -> Any:
+        if isinstance(outline, dict):
+            self.enter(len(outline), depth)
+            pairs = outline.items()
+            return ReadOnlyDict({_key(key): self.value(item, depth + 1) for key, item in pairs})
+        if isinstance(outline, list):
+            is_tuple = outline[:1] == [_TUPLE_MARK]
+            self.enter(len(outline) - is_tuple, depth)
+            items = [self.value(item, depth + 1) for item in outline[is_tuple:]]
+            return tuple(items) if is_tuple else ReadOnlyList(items)
+        if isinstance(outline, msgpack.Ext):
+            (length,) = _LENGTH.unpack(outline.data)
+            data, self._moved = self._moved[:length], self._moved[length:]
+            return str(data, "utf-8") if outline.code == _TEXT else bytes(data)
+        return _scalar_key(outline)
+
+
+def encode(value: object) -> tuple[bytes, int]:
+    """Return the encoding of plain data, and the size that counts against limits."""
+    writer = _Writer()
+    try:
+        outline = msgpack.encode(writer.outline(value))
+    except (OverflowError, UnicodeEncodeError) as error:
+        raise InvalidArgument(f"this value cannot be sent: {error}") from None
+    if len(outline) > _LARGEST_OUTLINE:
+        raise LimitExceeded("the small items of plain data are limited to 1 MiB; use bytes")
+    encoded = b"".join([_LENGTH.pack(len(outline)), outline, *writer.moved])
+    is_one_string = writer.moved and not writer.items
+    return encoded, len(writer.moved[0]) if is_one_string else len(encoded)
+
+
+def decode(encoded: bytes) -> tuple[Any, int]:
+    """Return a read-only value, and about how much memory it takes."""
+    view = memoryview(encoded)
+    try:
+        end = _LENGTH.size + _LENGTH.unpack_from(view)[0]
+        if end > _LENGTH.size + _LARGEST_OUTLINE:
+            raise Violation("a value's outline is too large")
+        reader = _Reader(view[end:])
+        value = reader.value(msgpack.decode(view[_LENGTH.size : end]))
+    except (DecodeError, ValueError, TypeError, OverflowError, RecursionError, struct.error):
+        raise Violation("a value is not plain data") from None
+    return value, len(encoded) + _COST_PER_ITEM * (reader.items + 1)
