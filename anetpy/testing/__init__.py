@@ -1,0 +1,1 @@
+"""Help with testing: `fixtures` for games, which pytest finds, and `conformance` for drivers."""
