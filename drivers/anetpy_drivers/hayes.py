@@ -16,6 +16,7 @@ from anetpy_drivers.serial_port import SerialPort
 GUARD_SECONDS = 1.1
 """The silence before and after `+++`. Modems ask for one second."""
 _PROBE_SECONDS = 1.5
+_SETTLE_SECONDS = 0.1
 _COMMAND_SECONDS = 5.0
 _CONNECT_SECONDS = 90.0
 _LONGEST_LINE = 256
@@ -77,6 +78,12 @@ def _check_init(typed: str) -> str | None:
     return "AT" + re.sub(r"(?i)^AT", "", typed) if typed else None
 
 
+def connect_speed(result: str) -> int | None:
+    """Return the lowest speed in a result such as `CONNECT 115200/V34/LAPM/TX=28800`."""
+    speeds = re.findall(r"(?<![\w.])[1-9][0-9]{1,4}00\b", result.replace(",", ""))
+    return min(map(int, speeds), default=None)
+
+
 class Hayes:
     """A modem in command mode. Setting `cancel` makes a dialogue raise `Cancelled`."""
 
@@ -90,6 +97,7 @@ class Hayes:
         """Find the modem, reset it, and set it up."""
         self._find()
         self._command("ATZ", _PROBE_SECONDS)  # Its stored profile may tell it not to answer.
+        self._cancel.wait(_SETTLE_SECONDS)
         self._command(_ANSWER_IN_WORDS)
         # An init string with Q1 or V0 silences its own answer, so only a refusal counts.
         if init and self._command(init) == "ERROR":
@@ -109,8 +117,7 @@ class Hayes:
             self._abort_call()
             raise
         if result.startswith("CONNECT"):
-            speed = re.search(r"[1-9]\d{2,5}", result)
-            return int(speed[0]) if speed else None
+            return connect_speed(result)
         if not result:
             self._abort_call()
         failure = next((name for name in _CALL_FAILURES if result.startswith(name)), "NO ANSWER")
