@@ -56,7 +56,7 @@ class ReplicaSnapshot(Struct, frozen=True, array_like=True):
 MESSAGES = (ReplicaRequest, ReplicaSnapshot)
 
 
-class CaughtUp(Event):
+class CaughtUp(Event, frozen=True):
     """`Replica.state` is now the session's. Ordered events go on from here."""
 
 
@@ -112,9 +112,17 @@ class Replica(Generic[State]):
                 yield from (event, CaughtUp())
             case Joined():
                 yield event
-                yield from self._ask()
+                self._ask()
+            case HostChanged() if self._session.is_host:
+                # Leaving hands the session to a machine that does have the state.
+                yield from self._give_up(
+                    Reason.HOST_CLOSED, "the host left before sending the game"
+                )
             case HostChanged():
-                yield from self._ask()
+                self._snapshot = None
+                # A request that has not come back yet is for the new host to answer.
+                if self._held is not None:
+                    self._ask()
             case Message(sender, ReplicaRequest(self._ticket)) if sender.is_local:
                 self._held = []
             case Message(sender, ReplicaSnapshot(ticket, state)):
@@ -126,13 +134,9 @@ class Replica(Generic[State]):
                 self._held.append(event)
         yield from self._finish()
 
-    def _ask(self) -> Iterator[Event]:
+    def _ask(self) -> None:
         self._ticket += 1
-        self._snapshot = self._held = None
-        if self._session.is_host:
-            # Leaving hands the session to a machine that does have the state.
-            yield from self._give_up(Reason.HOST_CLOSED, "the host left before it sent the game")
-            return
+        self._held = None
         with suppress(NotJoined):
             self._session.send(ALL, ReplicaRequest(self._ticket), delivery=Delivery.LOCKSTEP)
 

@@ -68,11 +68,11 @@ class Vote(Struct):
         return False if len(answers) - answers.count(False) < needed else None
 
 
-class VoteOpened(Event):
+class VoteOpened(Event, frozen=True):
     vote: Vote
 
 
-class VoteClosed(Event):
+class VoteClosed(Event, frozen=True):
     vote: Vote
     passed: bool
 
@@ -139,8 +139,8 @@ class Votes:
             case VoteProposal(topic) if self._session.is_host:
                 self._call(sender, topic)
             case VoteCall(number, topic, proposer, voters, needs) if from_host and not vote:
-                ballots = {voter: voter == proposer or None for voter in voters}
-                self.open = Vote(number, topic, proposer, needs, ballots)
+                self.open = Vote(number, topic, proposer, needs, dict.fromkeys(voters))
+                self.open.ballots[proposer] = True
                 yield VoteOpened(self.open)
             case VoteBallot(number, yes) if vote and vote.number == number:
                 if vote.ballots.get(sender.id, False) is None:

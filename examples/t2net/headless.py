@@ -64,3 +64,4 @@ def show(
                     live.update(screen.draw(fields()), refresh=True)
                     drawn = time.monotonic()
         live.update(screen.draw(fields()))
+    console.line()

@@ -8,7 +8,7 @@ MAX_PLAYERS = 8
 MAX_LEVEL = 20
 MAX_INVENTORY = 20
 
-Seed = Annotated[int, Meta(ge=0, lt=2**63)]
+Seed = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 
 
 class Rules(Struct, frozen=True, kw_only=True):
