@@ -21,7 +21,7 @@ def shell(commands):
 
 @functools.cache
 def _can_isolate():
-    probe = [*_UNSHARE, "ip", "link", "add", "a", "type", "veth", "peer", "name", "b"]
+    probe = [*_UNSHARE, "ip", "link", "add", "type", "veth"]
     try:
         return subprocess.run(probe, capture_output=True, env=_environment()).returncode == 0
     except FileNotFoundError:

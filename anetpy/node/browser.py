@@ -14,7 +14,7 @@ from anetpy.discovery import SessionInfo, wire
 from anetpy.discovery.browsing import SessionList
 from anetpy.discovery.players import PlayerListing
 from anetpy.driver import Driver, Remote, Status
-from anetpy.errors import DriverError, InvalidArgument, NotPermitted, Reason
+from anetpy.errors import DriverError, NotPermitted, Reason
 from anetpy.events import Event
 from anetpy.impair import as_configured
 from anetpy.node.platform import Platform, Waiter, driver_deadline, driver_handles
@@ -63,7 +63,7 @@ class Browser:
 
     def poll(self, timeout: float | None = 0) -> list[Event]:
         """Return how the list has changed, waiting up to `timeout` for it to. None waits on."""
-        until = self._platform.now() + _seconds(timeout)
+        until = self._platform.now() + checks.seconds(timeout)
         while True:
             self.service()
             events = self._list.changes()
@@ -117,7 +117,7 @@ def discover(
     config: Config | None,
 ) -> list[SessionInfo]:
     """Look for `timeout` seconds, and return the sessions that were found."""
-    until = platform.now() + _seconds(timeout)
+    until = platform.now() + checks.seconds(timeout)
     with Browser(platform, game, at, config) as browser:
         while (now := platform.now()) < until:
             browser.poll(until - now)
@@ -137,7 +137,9 @@ def list_players(
     ):
         driver = as_configured(dialled, config, Random(_seed(platform, config)))
         listing = PlayerListing(platform.entropy(8))
-        while _fetch_more(platform, waiter, driver, listing, platform.now() + _seconds(timeout)):
+        while _fetch_more(
+            platform, waiter, driver, listing, platform.now() + checks.seconds(timeout)
+        ):
             if listing.is_hidden:
                 raise NotPermitted(f"{url} shows its players only to those whom it has admitted")
             if listing.names is not None:
@@ -186,11 +188,3 @@ def _settled(platform: Platform, config: Config | None) -> Config:
 
 def _seed(platform: Platform, config: Config) -> int | bytes:
     return platform.entropy(8) if config.seed is None else config.seed
-
-
-def _seconds(timeout: float | None) -> float:
-    if timeout is None:
-        return math.inf
-    if not isinstance(timeout, int | float) or math.isnan(timeout):
-        raise InvalidArgument(f"timeout must be a number of seconds, not {timeout!r}")
-    return timeout

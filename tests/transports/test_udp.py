@@ -13,6 +13,7 @@ from anetpy.driver import Status
 from anetpy.errors import DriverError, Reason
 from anetpy_drivers.udp import UdpDriver, lan, sockets
 from driving import collect, greet, no_wake, port_of, until
+from isolated import isolated, shell
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs all of 127.0.0.0/8")
 
@@ -240,3 +241,29 @@ def test_a_detached_guest_resumes(pair, opened, port_taken):
     if port_taken:
         opened(UdpDriver.listen, f"udp://:{port}")
     assert (greet(opened(UdpDriver.resume, state), host) != before) == port_taken
+
+
+@isolated
+def test_a_host_that_loses_the_dialled_address_answers_from_another():
+    shell("ip address add 10.71.1.1/32 dev lo")
+    host = UdpDriver.listen("udp://:5000", no_wake)
+    host.serve(local_only=False)
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as guest:
+        guest.settimeout(20)
+        guest.bind(("127.0.0.1", 0))
+        guest.sendto(b"hello", ("10.71.1.1", 5000))
+        [(remote, _)] = collect(host)
+        shell("ip address del 10.71.1.1/32 dev lo")
+        host.send(remote, [b"moved"], 0)
+        assert guest.recvfrom(100) == (b"moved", ("127.0.0.1", 5000))
+
+
+@isolated
+def test_a_guest_that_inherits_a_local_game_keeps_other_machines_out():
+    shell("ip address add 10.71.1.1/24 dev lo")
+    heir = UdpDriver.dial("udp://127.0.0.1:5000", no_wake)
+    heir.serve(local_only=True)
+    stranger = UdpDriver.dial(f"udp://10.71.1.1:{port_of(heir)}", no_wake)
+    stranger.send(stranger.target, [b"let me in"], 0)
+    assert heir.addresses() == [f"udp://127.0.0.1:{port_of(heir)}"]
+    greet(UdpDriver.dial(heir.addresses()[0], no_wake), heir)

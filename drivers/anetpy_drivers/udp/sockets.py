@@ -100,15 +100,16 @@ class DatagramSocket:
             start = end
 
     def _send_one(self, remote: SocketAddress, datagram: bytes) -> bool:
-        source = self._reply_from.get(remote)
-        try:
-            if source is None:
-                self._socket.sendto(datagram, remote)
-            else:
+        if source := self._reply_from.get(remote):
+            try:
                 self._socket.sendmsg((datagram,), source, 0, remote)
-        except OSError as error:
-            if source is not None and error.errno not in _CONGESTED:
-                self._forget_source(remote)  # This machine may have lost that address.
+                return True
+            except OSError as error:  # If this machine has lost that address, any will do.
+                if error.errno in _CONGESTED:
+                    return False
+        try:
+            self._socket.sendto(datagram, remote)
+        except OSError:
             return False
         return True
 
@@ -181,9 +182,6 @@ class DatagramSocket:
         else:
             source = bytes(4) + info[8:12] + bytes(4)
         self._reply_from[remote] = [(level, kind, source)]
-
-    def _forget_source(self, remote: SocketAddress) -> None:
-        del self._dialled[remote], self._reply_from[remote]
 
 
 def _bind(family: int, address: SocketAddress) -> socket.socket:
