@@ -1,9 +1,9 @@
 """Two sessions on a virtual cable (pseudo-terminals held to the baud rate, 10 bits a byte), each
-polled 60 times a second. "Join" runs from `join` to `Joined`. "Bulk" is the share of the line's
-byte rate that one reliable message of random bytes gets, from `send` to its arrival; it is as
-long as the line carries in 12 s. "Cost" is the bytes on the wire, each way, for a reliable 16-byte
-message, over 20 of them sent one at a time. "Wait" is the longest that such a message takes on
-another channel, sent every 0.7 s during a second bulk transfer. Noise corrupts 1 byte in 1,000.
+polled 60 times a second. Noise corrupts 1 byte in 1,000. "Join" runs from `join` to `Joined`.
+"Bulk" is the share of the line's byte rate that one reliable message of random bytes gets, from
+`send` to its arrival; it is as long as the line carries in 12 s. "Cost" is all the bytes that cross
+each way, upkeep included, for each of 50 reliable 16-byte messages sent at 10 Hz. "Wait" is the
+longest that such a message takes on another channel, sent every 0.7 s during a bulk transfer.
 """
 
 import os
@@ -18,7 +18,7 @@ from anetpy_drivers.virtual import Cable
 FRAME = 1 / 60
 BULK_SECONDS = 12
 SMALL = bytes(16)
-SMALL_COUNT = 20
+SMALL_COUNT = 50
 SMALL_INTERVAL = 0.7
 PATIENCE = 120
 LINES = [(9_600, 0.0), (9_600, 0.001), (115_200, 0.0), (115_200, 0.001)]
@@ -39,7 +39,7 @@ class Duel(ExitStack):
         self.callback(self.guest.close, wait=False)
         self.play_until(lambda: self.guest.me is not None)
         self.join_seconds = time.perf_counter() - started
-        self.play(1.0)
+        self.play(2.0)
 
     def play_until(self, done: Callable[[], object]) -> None:
         give_up = time.perf_counter() + PATIENCE
@@ -78,7 +78,8 @@ def cost_and_wait(baud: int, noise: float, seed: int = 0) -> tuple[float, float,
         sent = []
         for _ in range(SMALL_COUNT):
             sent.append(duel.send(SMALL, channel=1))
-            duel.play(0.25)
+            duel.play(0.1)
+        duel.play_until(lambda: len(duel.arrivals[1]) == SMALL_COUNT)
         back, out = (now - then for now, then in zip(duel.cable.carried, before, strict=True))
 
         duel.start_bulk()

@@ -5,6 +5,7 @@ Every call here blocks, and belongs on the line's own thread.
 
 import re
 import time
+from copy import copy
 from dataclasses import dataclass
 from threading import Event
 from typing import Self
@@ -93,6 +94,12 @@ class Hayes:
         self._cancel = cancel
         self._heard = b""
 
+    def uncancellable(self) -> Self:
+        """Return the same modem, for what must be finished after the line is stopped."""
+        modem = copy(self)
+        modem._cancel = Event()
+        return modem
+
     def prepare(self, init: str | None) -> None:
         """Find the modem, reset it, and set it up."""
         self._find()
@@ -114,7 +121,7 @@ class Hayes:
         try:
             result = self._await(("CONNECT", *_CALL_FAILURES), _CONNECT_SECONDS)
         except Cancelled:
-            self._abort_call()
+            self.uncancellable()._abort_call()
             raise
         if result.startswith("CONNECT"):
             return connect_speed(result)
@@ -146,7 +153,9 @@ class Hayes:
         self._await(("OK", "NO CARRIER"), GUARD_SECONDS + 0.2)
 
     def _abort_call(self) -> None:
-        self._say("\r")  # Any key does it.
+        self._say("\r")  # Any key does it, unless the call has just gone through.
+        if self._await(("CONNECT", "OK", *_CALL_FAILURES), _PROBE_SECONDS).startswith("CONNECT"):
+            self.hang_up()
 
     def _command(self, command: str, patience: float = _COMMAND_SECONDS) -> str:
         self._heard = b""

@@ -7,7 +7,6 @@ nor pass for `NO CARRIER`. Whoever calls gets one call; whoever answers waits fo
 
 import re
 from contextlib import suppress
-from threading import Event
 from typing import Any, Self
 
 from anetpy.driver import Status, Wake
@@ -55,11 +54,14 @@ class ModemFraming(Framing):
 class ModemLine(Line):
     """A line that is there only during a call."""
 
-    def __init__(self, address: SerialAddress, wake: Wake, call_speed: int | None) -> None:
+    def __init__(
+        self, address: SerialAddress, wake: Wake, call_speed: int | None, has_dialled: bool
+    ) -> None:
         super().__init__(address, wake)
         self.framing = ModemFraming()
         self.call_speed = call_speed
         """Bytes a second while a call is up, and otherwise None."""
+        self.has_dialled = has_dialled
         self.bytes_per_second = call_speed or self.bytes_per_second
         self._commands = Commands.from_address(address)
         self._recent = b""
@@ -81,11 +83,14 @@ class ModemLine(Line):
         if self.call_speed and self._keep_connection:
             port.drop_dtr_on_close(False)
         elif self.call_speed:
-            Hayes(port, self.address.port, cancel=Event()).hang_up()
+            modem.uncancellable().hang_up()
 
     def _connect(self, modem: Hayes) -> None:
+        if self.has_dialled:
+            raise _hung_up()
         modem.prepare(self._commands.init)
         if self._commands.dial:
+            self.has_dialled = True
             self._report(Status.DIALLING)
             bits = modem.call(self._commands.dial)
         else:
@@ -113,8 +118,12 @@ class ModemLine(Line):
         if _CALL_ENDED.search(self._recent):
             self._recent = b""
             self._deliver(data)
-            raise DriverError("the other end hung up, or the call was cut off", Reason.NO_CARRIER)
+            raise _hung_up()
         return data
+
+
+def _hung_up() -> DriverError:
+    return DriverError("the other end hung up, or the call was cut off", Reason.NO_CARRIER)
 
 
 def _answer(modem: Hayes) -> int | None:
@@ -136,17 +145,18 @@ class ModemDriver(SerialDriver):
 
     @classmethod
     def listen(cls, address: str, wake: Wake) -> Self:
-        return cls._open(address, wake, call_speed=None)
+        return cls._open(address, wake, call_speed=None, has_dialled=False)
 
     def detach(self) -> Any:
-        return super().detach() | {"call_speed": self._line.call_speed}
+        state, line = super().detach(), self._line
+        return state | {"call_speed": line.call_speed, "has_dialled": line.has_dialled}
 
     @classmethod
     def resume(cls, state: Any, wake: Wake) -> Self:
-        return cls._open(state["address"], wake, state["call_speed"])
+        return cls._open(state["address"], wake, state["call_speed"], state["has_dialled"])
 
     @classmethod
-    def _open(cls, address: str, wake: Wake, call_speed: int | None) -> Self:
+    def _open(cls, address: str, wake: Wake, call_speed: int | None, has_dialled: bool) -> Self:
         options = ("dial", "mode", "init")
         parsed = SerialAddress.parse(address, default_baud=cls.default_baud, options=options)
-        return cls(ModemLine(parsed, wake, call_speed), wake)
+        return cls(ModemLine(parsed, wake, call_speed, has_dialled), wake)

@@ -136,6 +136,8 @@ class Line:
                 port = self._reopen()
         except DriverError as error:
             self._report(Status.FAILED, error)
+        except Exception as error:  # Or the game would wait on a thread that has gone.
+            self._report(Status.FAILED, DriverError(f"{self.address.port} failed: {error!r}"))
         finally:
             _running.discard(self)
 

@@ -167,6 +167,14 @@ def test_a_frozen_call_stays_up(bench, pair):
     assert pair.commands(1) == commands
 
 
+def test_thawing_never_dials_a_second_time(bench, pair):
+    guest = dial(bench, pair, "dial=5550101")
+    bench.until_status(guest, Status.FAILED)
+    commands = pair.commands(1)
+    bench.until_status(bench.open(ModemDriver.resume, guest.driver.detach()), Status.FAILED)
+    assert pair.commands(1) == commands
+
+
 def test_a_call_that_was_frozen_and_forgotten_is_ended_by_the_next(bench, pair):
     host, guest = bench.connect(ModemDriver, *pair.addresses)
     guest.driver.detach()

@@ -40,7 +40,7 @@ class Table(ExitStack):
     def until(self, done):
         give_up = time.monotonic() + PATIENCE
         while not done():
-            assert time.monotonic() < give_up, self.events
+            assert time.monotonic() < give_up, str(self.events)[-2000:]
             for session, events in self.events.items():
                 events += session.poll(0.002)
 
@@ -111,6 +111,14 @@ def test_a_guest_leaves_with_its_last_words(table, addresses):
     assert (table.heard(host), left.reason, left.detail) == ([b"good game"], Reason.LEFT, "dinner")
 
 
+def test_a_guest_outlives_a_host_that_closes(table, addresses):
+    host, guest = table.seat(*addresses)
+    host.close(wait=False)
+    table.until(lambda: table.of(guest, PlayerLeft) and not host.is_open)
+    assert guest.is_host
+    assert isinstance(guest.address, str)
+
+
 def test_guests_on_four_drivers_play_together(table, hardware):
     cable, modems = hardware(Cable(9600)), hardware(ModemPair())
     on_lan = ["udp://127.0.0.1:0", "tcp://127.0.0.1:0"]
@@ -152,7 +160,9 @@ def test_a_transfer_survives_noise_a_pulled_cable_and_an_unplugged_adapter(table
 
 
 def test_silence_at_join_suggests_the_cable_and_the_baud_rate(table, hardware):
-    guest = table.join(hardware(Cable()).addresses[1], config=anetpy.Config(timeout=1))
+    guest = table.join(
+        hardware(Cable()).addresses[1], config=anetpy.Config(timeout=1, join_timeout=1)
+    )
     lost = table.loss(guest)
     assert lost.reason is Reason.NO_ANSWER
     assert "cable" in lost.detail

@@ -63,6 +63,7 @@ static anet_transport *open_socket(struct ends ends, anet_info *info) {
         free(transport);
         return NULL;
     }
+    setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &(int){1 << 20}, sizeof(int)); /* Room for bursts. */
     *transport = (anet_transport){fd, {to_remote(local), ends.target}};
     inet_ntop(AF_INET, &local.sin_addr, ip, sizeof ip);
     snprintf(info->address, sizeof info->address, "%s:%u", ip, ntohs(local.sin_port));
