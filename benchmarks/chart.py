@@ -45,17 +45,18 @@ def draw_delays(axes: Axes, figure: Figure) -> None:
             delays, later, color=COLOURS[name], label=name, lw=1.3 + is_ours, zorder=2 + is_ours
         )
     axes.axhline(1, color="grey", linestyle=":", linewidth=1)
+    axes.text(1, 1.05, "p99", color="grey", ha="right", transform=axes.get_yaxis_transform())
     longest = max(delays[-1] for delays in figure.samples.values())
     ticks = [50, 100, 200, 500, 1000] if longest < 1500 else [50, 200, 1000, 5000, 20000]
     axes.set_xticks(ticks, [number(tick) for tick in ticks])
-    axes.set_yticks([0.1, 1, 10, 100], ["0.1%", "1% (p99)", "10%", "100%"])
+    axes.set_yticks([0.1, 1, 10, 100], ["0.1%", "1%", "10%", "100%"])
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.set(xlim=(45, max(longest, 200) * 1.1), ylim=(0.1, 120))
-    axes.set_xlabel("share of messages later than … ms")
+    axes.set(xlabel="delay, ms", ylabel="messages later than that")
 
 
 def draw_goodput(axes: Axes, figure: Figure) -> None:
     names, rates = list(figure.values), list(figure.values.values())
     bars = axes.bar(names, rates, color=[COLOURS[name] for name in names])
     axes.bar_label(bars, [number(rate) for rate in rates])
-    axes.set(ylim=(0, 20), yticks=range(0, 21, 5), xlabel="goodput, Mbit/s")
+    axes.set(ylim=(0, 20), yticks=range(0, 21, 5), ylabel="goodput, Mbit/s")

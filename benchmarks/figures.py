@@ -2,11 +2,11 @@
 
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from benchmarks.libraries import ANETPY
+from benchmarks.libraries import ANETPY, MODULES
 
 BEST_PEER = "best peer"
 COMPARISONS = {"≤": operator.le, "≥": operator.ge}
@@ -39,21 +39,24 @@ class Figure:
     more_is_better: bool = False
     samples: dict[str, list[float]] = field(default_factory=dict)  # Sorted.
 
-    def best(self, *, of_peers: bool = False) -> float | None:
-        values = [value for name, value in self.values.items() if name != ANETPY or not of_peers]
-        return (max if self.more_is_better else min)(values, default=None)
+    def best(self, names: Iterable[str]) -> float:
+        """The best figure among these libraries; 0 if none of them ran."""
+        values = [self.values[name] for name in names if name in self.values]
+        return (max if self.more_is_better else min)(values, default=0)
 
     def against(self, target: Target) -> float | None:
         """anetpy's figure in the target's terms; None if the run left out a library it needs."""
         own = self.values.get(ANETPY)
         if own is None or target.of is None:
             return own
-        peer = self.best(of_peers=True) if target.of == BEST_PEER else self.values.get(target.of)
+        peer = self.best(MODULES.keys() - {ANETPY} if target.of == BEST_PEER else [target.of])
         return own / peer if peer else None
 
     def meets(self, target: Target) -> bool | None:
         measured = self.against(target)
-        return None if measured is None else COMPARISONS[target.sign](measured, target.bound)
+        if measured is None or (target.of == BEST_PEER and len(self.values) < len(MODULES)):
+            return None  # The peer that was left out might have been the best.
+        return COMPARISONS[target.sign](measured, target.bound)
 
 
 Workload = Callable[[Settings], list[Figure]]

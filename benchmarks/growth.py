@@ -14,6 +14,7 @@ from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from benchmarks.cost import Ticks, play_guests, race
@@ -106,6 +107,7 @@ class Strain(NamedTuple):
 
     memory: int
     poll_seconds: float
+    poll_cpu_seconds: float  # Far less than the above if the machine was busy with other work.
 
 
 def be_sender(pipe: Connection) -> None:
@@ -129,12 +131,14 @@ def be_receiver(pipe: Connection, port: int) -> None:
 
 def endure(end: End, memory_before: int) -> Strain:
     """Poll until a message comes: the huge one, or the thanks for it."""
-    longest = 0.0
+    longest = most_cpu = 0.0
     for _ in milliseconds(PATIENCE):
+        cpu_before = time.thread_time()
         messages, seconds = timed_poll(end)
+        most_cpu = max(most_cpu, time.thread_time() - cpu_before)
         longest = max(longest, seconds)
         if messages:
-            return Strain(memory("VmHWM") - memory_before, longest)
+            return Strain(memory("VmHWM") - memory_before, longest, most_cpu)
     raise TimeoutError("the huge message never came")
 
 
@@ -145,17 +149,23 @@ def measure_huge(settings: Settings) -> list[Figure]:
             strains: dict[str, Strain] = {"receiver": receiver.recv(), "sender": sender.recv()}
     figure = partial(own, "16 MiB message at 20 Mbit/s")
     return [
-        *(figure(f"{end}'s memory", "× size", s.memory / HUGE, 3) for end, s in strains.items()),
-        *(
-            figure(f"{end}'s longest poll", "ms", s.poll_seconds * 1e3, 5)
-            for end, s in strains.items()
-        ),
+        row
+        for end, strain in strains.items()
+        for row in (
+            figure(f"{end}'s memory", "× size", strain.memory / HUGE, 3),
+            figure(f"{end}'s longest poll", "ms", strain.poll_seconds * 1e3, 5),
+            figure(f"{end}'s most CPU time in a poll", "ms", strain.poll_cpu_seconds * 1e3),
+        )
     ]
 
 
 def measure_import(settings: Settings) -> list[Figure]:
-    runs = [float(subprocess.check_output([sys.executable, "-c", IMPORT])) for _ in range(9)]
-    return [own("import anetpy", "", "ms", median(runs) * 1e3, 100)]
+    """The first run compiles the bytecode, which an installed package has from the start."""
+    with TemporaryDirectory() as cache:
+        env = os.environ | {"PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
+        command = [sys.executable, "-c", IMPORT]
+        runs = [float(subprocess.check_output(command, env=env)) for _ in range(10)]
+    return [own("import anetpy", "time", "ms", median(runs[1:]) * 1e3, 100)]
 
 
 def if_anetpy_runs(workload: Workload, settings: Settings) -> list[Figure]:

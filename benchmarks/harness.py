@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from benchmarks.libraries.end import End, Library
 
 MIB = 1024 * 1024
-PATIENCE = 120.0
+PATIENCE = 300.0
 SPAWN = multiprocessing.get_context("spawn")
 
 Result = TypeVar("Result")

@@ -26,5 +26,6 @@ def machine() -> str:
     packages = ", ".join(f"{package} {version(package)}" for package in PACKAGES)
     return (
         f"Measured on {os.cpu_count()} cores ({processor}), Linux {kernel}, "
-        f"Python {platform.python_version()}, with {packages}."
+        f"Python {platform.python_version()}, with {packages}. "
+        f"Load average, the benchmark's own included: {os.getloadavg()[2]:.1f}."
     )

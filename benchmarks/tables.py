@@ -23,7 +23,7 @@ def value_cell(figure: Figure, name: str) -> str:
     if name not in figure.values:
         return ""
     text = number(figure.values[name])
-    is_best = len(figure.values) > 1 and figure.values[name] == figure.best()
+    is_best = len(figure.values) > 1 and text == number(figure.best(figure.values))
     return f"{BOLD}{text}{BOLD}" if is_best else text
 
 
