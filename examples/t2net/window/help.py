@@ -1,0 +1,62 @@
+"""The Help dialog: the rules, the player's own keys, chat's commands, and what T2net is."""
+
+from importlib import metadata
+
+from pygame import Rect
+
+from t2net.rules import Special
+from t2net.table.chat import HELP
+from t2net.window.controls import BASIC_COMMANDS
+from t2net.window.dialog import Dialog
+from t2net.window.markup import Line, Span
+from t2net.window.preferences import Bindings
+from t2net.window.shell import Shell
+
+SIZE = (700, 420)
+RULES = (
+    "Fill a line to clear it. Clear 2, 3 or 4 at once, and 1, 2 or 4 rise under each opponent. "
+    "The last team whose fields have not overflowed wins. To make a team, type the same name "
+    "into the Teams panel.",
+    "The last three players standing score 3, 2 and 1, and so do the last three teams.",
+)
+SPECIALS = (
+    "Clearing lines scatters lettered blocks over your field. Clear their lines to collect them, "
+    "then play the top one on any player, by their number."
+)
+WINDOW_KEYS = (
+    "F1 help, F2 start, F3 pause, F4 stop, F5 tile, F6 network. Escape leaves the chat or a dialog."
+)
+
+
+class HelpDialog(Dialog):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell.ui, "Help", SIZE)
+        first, second = shell.preferences.keys
+        about = f"T2net is the example game of anetpy {metadata.version('anetpy')}. MIT licence."
+        sections = {
+            "The game": RULES,
+            "Keys": (
+                f"First player. {_keys(first)}",
+                f"Second player. {_keys(second)}",
+                WINDOW_KEYS,
+            ),
+            "Special blocks": (SPECIALS, *HELP[: len(Special)]),
+            "Chat": HELP[len(Special) :],
+            "About": (about,),
+        }
+        lines: list[Line] = []
+        for heading, paragraphs in sections.items():
+            lines.append([Span(heading, self.ui.skin.accent, bold=True)])
+            lines += [[Span(text)] for text in (*paragraphs, " ")]
+        self.box = self.ui.text_box(Rect((0, 0), SIZE), lines[:-1], self.body)
+        self.buttons(("Done", self.close), cancel=False)
+
+
+def _keys(bindings: Bindings) -> str:
+    names = BASIC_COMMANDS | {
+        "opponent 1": "Special on an opponent",
+        "friend 1": "Special on a friend",
+    }
+    return " ".join(
+        f"{use}: {bindings[name]}." for name, use in names.items() if bindings.get(name)
+    )
