@@ -113,16 +113,8 @@ class Replica(Generic[State]):
             case Joined():
                 yield event
                 self._ask()
-            case HostChanged() if self._session.is_host:
-                # Leaving hands the session to a machine that does have the state.
-                yield from self._give_up(
-                    Reason.HOST_CLOSED, "the host left before sending the game"
-                )
             case HostChanged():
-                self._snapshot = None
-                # A request that has not come back yet is for the new host to answer.
-                if self._held is not None:
-                    self._ask()
+                yield from self._turn_to_new_host()
             case Message(sender, ReplicaRequest(self._ticket)) if sender.is_local:
                 self._held = []
             case Message(sender, ReplicaSnapshot(ticket, state)):
@@ -133,6 +125,15 @@ class Replica(Generic[State]):
             case _ if self._held is not None:
                 self._held.append(event)
         yield from self._finish()
+
+    def _turn_to_new_host(self) -> Iterator[Event]:
+        self._snapshot = None
+        if self._session.is_host:
+            # Leaving hands the session to a machine that does have the state.
+            yield from self._give_up(Reason.HOST_CLOSED, "the host left before sending the game")
+        elif self._held is not None:
+            # Otherwise the request has not come back yet, and is for the new host to answer.
+            self._ask()
 
     def _ask(self) -> None:
         self._ticket += 1

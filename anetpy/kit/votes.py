@@ -95,7 +95,8 @@ class Votes:
         self._timeout = timeout
         self._host = HOST.machine
         self._called = 0
-        self._deadline: float | None = None
+        self._is_calling = False
+        self._deadline = 0.0
 
     def propose(self, topic: str, player: Player | None = None) -> None:
         """Ask for a vote. Nothing happens if one is open, or if the player is no voter."""
@@ -141,6 +142,7 @@ class Votes:
             case VoteCall(number, topic, proposer, voters, needs) if from_host and not vote:
                 self.open = Vote(number, topic, proposer, needs, dict.fromkeys(voters))
                 self.open.ballots[proposer] = True
+                self._deadline = self._session.clock + self._timeout
                 yield VoteOpened(self.open)
             case VoteBallot(number, yes) if vote and vote.number == number:
                 if vote.ballots.get(sender.id, False) is None:
@@ -150,18 +152,18 @@ class Votes:
 
     def _call(self, proposer: Player, topic: str) -> None:
         voters = tuple(voter.id for voter in self._voters())
-        if self._deadline is None and topic in self._topics and proposer.id in voters:
+        if topic in self._topics and proposer.id in voters and not (self.open or self._is_calling):
             self._called += 1
-            self._deadline = self._session.clock + self._timeout
+            self._is_calling = True
             self._send(VoteCall(self._called, topic, proposer.id, voters, self._topics[topic]))
 
     def _expire(self) -> None:
-        if self.open and self._deadline is not None and self._session.clock >= self._deadline:
+        if self.open and self._session.is_host and self._session.clock >= self._deadline:
             self._deadline += self._timeout
             self._send(VoteExpiry(self.open.number))
 
     def _close(self, passed: bool) -> Iterator[Event]:
-        vote, self.open, self._deadline = self.open, None, None
+        vote, self.open, self._is_calling = self.open, None, False
         if vote:
             yield VoteClosed(vote, passed)
 

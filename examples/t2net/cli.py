@@ -3,7 +3,6 @@
 import json
 import sys
 from collections.abc import Sequence
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -16,7 +15,7 @@ import anetpy
 from t2net import terminal, window
 from t2net.bots import BotError, open_bot
 from t2net.bots.kit import kit_command
-from t2net.bots.rate import rate_command
+from t2net.bots.rate import Kind, rate_command
 from t2net.headless import TableLost, series, show, step_through
 from t2net.notices import Notice
 from t2net.replay import Playback, Replay, ReplayError
@@ -29,7 +28,6 @@ HUMAN_DELAY_MS = Settings().algo_delay_ms
 MATCH_DELAY_MS = 20
 SEEDS = 2**62
 
-Kind = StrEnum("Kind", list(KINDS))  # type: ignore[misc]
 DEFAULT_KIND = Kind("classic2")
 
 Name = Annotated[str | None, Option(help="Your name.", show_default=False)]
@@ -188,10 +186,10 @@ def _is_headless(asked: bool) -> bool:
     return asked
 
 
-def _settings(kind: str, games: int, seed: int | None, algo_delay: int) -> Settings:
+def _settings(kind: Kind, games: int, seed: int | None, algo_delay: int) -> Settings:
     # To the settings, 0 means a new seed each time; here, any number that was typed repeats.
     fixed = 0 if seed is None else seed % SEEDS or SEEDS
-    return Settings(rules=KINDS[kind], games=games, seed=fixed, algo_delay_ms=algo_delay)
+    return Settings(rules=KINDS[kind.value], games=games, seed=fixed, algo_delay_ms=algo_delay)
 
 
 def _entrants(

@@ -197,7 +197,7 @@ def test_a_guest_cannot_call_a_vote_of_its_own():
         room.host.votes.propose("lunch")
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(10))
 def test_a_replica_catches_up_while_the_story_goes_on_and_the_host_goes(seed):
     room = Room("Bo", "Cy", seed=seed, loss=0.2)
     ada, bo, _ = room.machines

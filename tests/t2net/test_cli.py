@@ -67,7 +67,7 @@ def test_a_wrong_password_is_one_line(start, tmp_path):
 
 
 def test_a_seeded_match_repeats_and_its_replays_agree(start, tmp_path):
-    match = "match --bots 3 --bot novice --games 2 --json --seed"
+    match = "match --bot novice --games 2 --json --seed"
     first, again, other = (
         start(match, "0", "--replays", "saved"),
         start(match, "0"),

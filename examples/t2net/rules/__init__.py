@@ -10,6 +10,7 @@ from t2net.rules.pieces import PIECES, Falling, Move, Piece, spawn
 from t2net.rules.plays import (
     Attacked,
     Discard,
+    Discarded,
     IllegalPlay,
     Knockout,
     Landed,
@@ -34,6 +35,7 @@ __all__ = [
     "Attacked",
     "Board",
     "Discard",
+    "Discarded",
     "Falling",
     "Field",
     "Game",

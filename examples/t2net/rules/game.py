@@ -22,6 +22,7 @@ from t2net.rules.pieces import PIECES, TETROMINOES, Falling, spawn
 from t2net.rules.plays import (
     Attacked,
     Discard,
+    Discarded,
     IllegalPlay,
     Knockout,
     Landed,
@@ -111,7 +112,7 @@ class Game(Struct):
         return list(dict.fromkeys(self.boards[number].team for number in self.ranking()))
 
     def apply(self, number: int, play: Play) -> list[Outcome]:
-        """Make a play for a player, or raise `IllegalPlay` and change nothing."""
+        """Make a play, or raise `IllegalPlay`. With no outcome, nothing has changed."""
         board = self.boards.get(number)
         if self.over:
             return []
@@ -125,8 +126,8 @@ class Game(Struct):
             case Use():
                 return self._use(board, play)
             case Discard():
-                board.inventory = board.inventory[1:]
-                return []
+                held, board.inventory = board.inventory, board.inventory[1:]
+                return [Discarded(number)] if held else []
             case Resign():
                 return self._knock_out(board)
 

@@ -66,6 +66,10 @@ class Attacked(Struct, frozen=True):
     lines: int = 0
 
 
+class Discarded(Struct, frozen=True):
+    number: int
+
+
 class Knockout(Struct, frozen=True):
     number: int
 
@@ -74,4 +78,4 @@ class LevelRose(Struct, frozen=True):
     level: int
 
 
-Outcome: TypeAlias = Landed | Attacked | Knockout | LevelRose
+Outcome: TypeAlias = Landed | Attacked | Discarded | Knockout | LevelRose

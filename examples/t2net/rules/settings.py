@@ -24,6 +24,10 @@ class Rules(Struct, frozen=True, kw_only=True):
     """Pieces per player after which every field starts to rise; 0 for never."""
 
     @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
+
+    @property
     def inventory_size(self) -> int:
         return min(MAX_INVENTORY, self.height)
 

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from t2net.replay import Replay
 from t2net.rules import Game, Landed, Outcome, Play
 from t2net.table.messages import Turn
-from t2net.table.state import Played, State
+from t2net.table.state import Played, Seat, State
 from t2net.views import Pose, Poses
 
 
@@ -32,6 +32,9 @@ class Round:
         self._stale = False
         self._outcomes: list[Outcome] = []
 
+    def includes(self, number: int, seat: Seat) -> bool:
+        return number in self.lineup and self.lineup[number].player == seat.player
+
     def play(self, number: int, play: Play) -> None:
         """Make a play for a local player."""
         outcomes = self.game.apply(number, play)
@@ -42,7 +45,8 @@ class Round:
 
     def confirm(self, played: Played) -> None:
         """Take note of a play, anyone's, that has been applied to the agreed game."""
-        self.replay.record(self.seconds, played.number, played.play)
+        if played.outcomes:
+            self.replay.record(self.seconds, played.number, played.play)
         self._stale = True
         if (played.number, played.play) in self._unconfirmed:
             self._unconfirmed.remove((played.number, played.play))

@@ -23,8 +23,8 @@ class Stage:
         self._crew = crew
         self._send = send
 
-    def tell(self, text: str) -> None:
-        self.notices.append(Info(text))
+    def tell(self, *lines: str) -> None:
+        self.notices += map(Info, lines)
 
     def refuse(self, seat: LocalSeat, why: str) -> None:
         seat.refusal = why
@@ -90,20 +90,17 @@ class Stage:
         return views
 
     def _field(self, state: State, number: int, seat: Seat) -> FieldView:
-        round = self.round
-        if (
-            not round
-            or (entered := round.lineup.get(number)) is None
-            or entered.player != seat.player
-        ):
-            return FieldView.waiting(
-                number, seat.badge, state.teams()[number], state.settings.rules
-            )
-        local = next((each for each in self._crew.seats if each.number == number), None)
-        piece = local.piece if local else round.poses.piece(round.game, number)
-        if state.phase is Phase.LOBBY:
+        """All fields have one size: the last game's stay on view only until the size changes."""
+        round, rules = self.round, state.settings.rules
+        if round and state.phase is not Phase.LOBBY:
+            rules = round.game.rules
+            if round.includes(number, seat):
+                local = next((each for each in self._crew.seats if each.number == number), None)
+                piece = local.piece if local else round.poses.piece(round.game, number)
+                return FieldView.in_game(number, round.lineup[number].badge, round.game, piece)
+        elif round and round.includes(number, seat) and round.game.rules.size == rules.size:
             return FieldView.in_game(number, seat.badge, round.agreed, None)
-        return FieldView.in_game(number, entered.badge, round.game, piece)
+        return FieldView.waiting(number, seat.badge, state.teams()[number], rules)
 
     def _send_turn(self, number: int, turn: Turn) -> None:
         self._send(turn, next(seat.player for seat in self._crew.seats if seat.number == number))

@@ -19,6 +19,7 @@ from t2net.table.hover import Hoverer
 from t2net.table.network import WELCOME, Network
 from t2net.table.referee import SPECTATORS, join_data, new_series
 from t2net.table.seat import Entrant, LocalSeat
+from t2net.table.seating import Seating
 from t2net.table.stage import Stage
 from t2net.table.state import Score, State
 from t2net.views import FieldView, Phase, Standing
@@ -50,6 +51,7 @@ class Table:
         self._crew = Crew(self.say, wait_for_bots=simulated)
         self._stage = Stage(self._crew, lambda turn, sender: self._network.send(turn, sender))
         self._network = Network(session, settings, self._stage)
+        self._seating = Seating(self._network, self._stage)
         self._hoverer = Hoverer(session)
         self._clock = 0.0
         for entrant in entrants:
@@ -131,7 +133,7 @@ class Table:
         stage.pass_time(self._state, elapsed)
         network.receive(events)
         if network.is_live:
-            self._seat_everyone()
+            self._seating.update(self._crew.seats)
             stage.play(self._state, elapsed)
             network.referee.watch(elapsed)
             self._hoverer.show(self._crew.poses())
@@ -221,29 +223,28 @@ class Table:
 
     def remove_seat(self, seat: LocalSeat) -> None:
         self._crew.remove(seat)
-        if seat.player and self._network.is_live:
-            if seat.player is self.session.me:
-                self._network.send(m.Stand(), seat.player)
-            else:
-                self.session.remove_player(seat.player)
+        if self._network.is_live:
+            self._seating.release(seat)
 
     def set_team(self, seat: LocalSeat, team: str) -> None:
         seat.entrant = msgspec.structs.replace(seat.entrant, team=team)
         if seat.player and not seat.away:
-            self._sit(seat)
+            self._seating.sit(seat)
 
     def say(self, text: str, seat: LocalSeat | None = None) -> None:
         """Take a line of chat, from a seat or else from this machine's first person."""
         people = (each for each in self._crew.seats if not each.entrant.bot)
         seat = seat or next(people, None)
         sender = (seat and seat.player) or self.session.me
-        if not (sender and self._network.is_live):
+        if not (sender and sender.id in self.session.players and self._network.is_live):
             return
         match chat.parse(text):
             case chat.Speak() as line:
                 self._stage.hear(self._state, talk.send(self.session, self._state, sender, line))
-            case chat.Away(note):
-                self._step_away(seat, note)
+            case chat.Away(note) if seat and seat.player:
+                self._seating.step_away(seat, note)
+            case chat.Away():
+                self._stage.tell("You have no seat to leave.")
             case chat.Propose() | chat.Answer() if sender not in self._network.people():
                 self._stage.tell("Only people who have a seat can vote.")
             case chat.Propose(topic):
@@ -251,8 +252,7 @@ class Table:
             case chat.Answer(yes):
                 self._vote(yes)
             case chat.Reply(lines):
-                for reply in lines:
-                    self._stage.tell(reply)
+                self._stage.tell(*lines)
 
     def _vote(self, yes: bool) -> None:
         if not self._network.votes.open:
@@ -262,47 +262,11 @@ class Table:
             if person.is_local:
                 self._network.votes.answer(yes, person)
 
-    def _step_away(self, seat: LocalSeat | None, note: str) -> None:
-        if not (seat and seat.player):
-            self._stage.tell("You have no seat to leave.")
-        elif seat.away and not note:
-            seat.away = False
-            self._sit(seat, is_back=True)
-        else:
-            seat.away = True
-            self._network.send(m.Stand(note), seat.player)
-
-    def _seat_everyone(self) -> None:
-        """Give each new seat a player, and mark those ready whose seat and bot are."""
-        for seat in self._crew.seats:
-            if seat.player is None and seat.refusal is None:
-                self._enrol(seat)
-            if seat.player and seat.player.id in self.session.players:
-                loaded = not (bot := seat.entrant.bot) or bool(bot.info or bot.error)
-                self._network.referee.roster.set_ready(loaded and bool(seat.number), seat.player)
-
-    def _enrol(self, seat: LocalSeat) -> None:
-        me, name = self.session.me, m.tidy(seat.entrant.name, m.NAME_LENGTH) or "Player"
-        try:
-            in_use = any(other.player is me for other in self._crew.seats)
-            seat.player = self.session.create_player(name) if in_use else me
-        except anetpy.AnetError as error:
-            self._stage.refuse(seat, str(error))
-        else:
-            self._sit(seat)
-
-    def _sit(self, seat: LocalSeat, *, is_back: bool = False) -> None:
-        name, team = (
-            m.tidy(text, m.NAME_LENGTH) for text in (seat.entrant.name, seat.entrant.team)
-        )
-        seat.refusal = None
-        self._network.send(m.Sit(name, team, seat.entrant.bot is not None, is_back), seat.player)
-
     # For whoever has control
 
     def start(self) -> None:
         if self._network.is_live:
-            self._seat_everyone()
+            self._seating.update(self._crew.seats)
         self._command(new_series(self.settings))
 
     def pause(self) -> None:
