@@ -63,6 +63,17 @@ class Freezing:
             core.events.append(Frozen(os.fspath(self._path), self.error))
         return True
 
+    def is_over(self) -> bool:
+        """Tell whether there is an outcome."""
+        return self._node.errand is not self or self._node.is_released
+
+    def check(self) -> None:
+        """Once it is over, raise `FreezeError` unless the file was written."""
+        if self.error:
+            raise FreezeError(self.error)
+        if not self._node.is_released or self._node.core.ending:
+            raise FreezeError("the session ended before it could be frozen")
+
     def _write(self) -> None:
         node = self._node
         core = frozen_cores.freeze(node.core)
@@ -90,20 +101,15 @@ def _serve_if_host(node: Node) -> None:
         node.drivers.serve(local_only=node.core.roster.charter.local_only)
 
 
-def freeze(node: Node, path: FilePath, *, wait: bool) -> None:
-    """Start freezing, and with `wait` see it through."""
+def start(node: Node, path: FilePath, *, report: bool) -> Freezing:
+    """Start freezing. With `report`, the outcome comes as a `Frozen` event."""
     with node.acting():
         node.core.check_joined()
         if node.errand:
             raise FreezeError("the session is being frozen already")
-        node.errand = errand = Freezing(node, path, report=not wait)
+        node.errand = errand = Freezing(node, path, report=report)
     node.service()
-    if wait:
-        node.wait_until(lambda: node.errand is not errand, float("inf"))
-        if errand.error:
-            raise FreezeError(errand.error)
-        if node.core.ending:
-            raise FreezeError(f"the session ended first: {node.core.ending.reason}")
+    return errand
 
 
 def read(path: FilePath) -> FrozenNode:

@@ -139,14 +139,18 @@ class Entrance:
         game: str | None = None,
         *,
         timeout: float = 1.0,
-        at: str | None = None,
+        at: str | Sequence[str] | None = None,
         config: Config | None = None,
     ) -> list[SessionInfo]:
         """Spend `timeout` seconds looking for sessions on the local network, and list them."""
         return browser.discover(self._platform(), game, timeout, at, config)
 
     def browse(
-        self, game: str | None = None, *, at: str | None = None, config: Config | None = None
+        self,
+        game: str | None = None,
+        *,
+        at: str | Sequence[str] | None = None,
+        config: Config | None = None,
     ) -> browser.Browser:
         """Start a live list of the sessions on the local network, to poll from a game loop."""
         return browser.Browser(self._platform(), game, at, config)

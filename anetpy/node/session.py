@@ -147,7 +147,10 @@ class Session:
         Raises `FreezeError`, and carries on, if that fails. With `wait=False`, a `Frozen` event
         tells how it went.
         """
-        freezing.freeze(self._node, path, wait=wait)
+        errand = freezing.start(self._node, path, report=not wait)
+        if wait:
+            self._node.wait_until(errand.is_over, math.inf)
+            errand.check()
 
     # Where things stand.
 

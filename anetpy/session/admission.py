@@ -128,9 +128,15 @@ class Admission:
 
     def _welcome(self, link: Link, path: Path, hello: p.Hello) -> None:
         core, roster = self._core, self._core.roster
-        size = core.carriers.capabilities(path).datagram_size
+        way = core.carriers.capabilities(path)
         address = self._authority.public_address(path)
-        machine = p.Machine(roster.last_machine + 1, link.remote_key, address, size)
+        machine = p.Machine(
+            roster.last_machine + 1,
+            link.remote_key,
+            address,
+            way.datagram_size,
+            way.bytes_per_second,
+        )
         link.receive_budget = limits.PEER_BUDGET
         peer = core.peers.add(Peer(machine.id, link))
         self._authority.publish(p.MachineAdded(machine, hello.player))

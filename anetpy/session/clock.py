@@ -1,7 +1,8 @@
 """The clock that all machines of a session share.
 
-A guest asks the host the time every two seconds. Queues and polling only ever add delay, so the
-quickest trip in each direction is the truest, and the offset lies midway between the two.
+A guest asks the host the time every two seconds, or less often on a slow line. Queues and
+polling only ever add delay, so the quickest trip in each direction is the truest, and the offset
+lies midway between the two.
 """
 
 from __future__ import annotations
@@ -20,7 +21,9 @@ if TYPE_CHECKING:
 _INTERVAL = 2.0
 _FIRST_INTERVAL, _FIRST_SAMPLES = 0.11, 12
 _SAMPLES_KEPT = 24
-_SLOW_LINE_BYTES = 800  # Sent between two early samples, so that they take little of a slow line.
+_FIRST_SAMPLES_ON_A_LINE = 3  # A cable has no jitter to see through.
+_BYTES_PER_SAMPLE = 64
+_SHARE_OF_A_LINE = 0.003
 _MICROSECONDS = 1_000_000
 
 
@@ -64,14 +67,22 @@ class Clock:
         """Ask the host."""
         core = self._core
         leader = core.role.leader
-        interval = _INTERVAL
-        if leader and not leader.link.paused:
+        if leader is None:
+            self.deadline = math.inf
+            return
+        if not leader.link.paused:
             asked = round((core.now - self._born) * _MICROSECONDS)
             leader.link.send_unreliable(p.CLOCK, p.encode((asked, None)))
             self._asked += 1
-            if len(self._samples) < _FIRST_SAMPLES and self._asked < 3 * _FIRST_SAMPLES:
-                interval = max(_FIRST_INTERVAL, _SLOW_LINE_BYTES / leader.link.rate)
-        self.deadline = core.now + min(interval, _INTERVAL) if leader else math.inf
+        self.deadline = core.now + self._interval(leader)
+
+    def _interval(self, leader: Peer) -> float:
+        path = leader.link.path
+        line = path and self._core.dispatch.path_capabilities(path).bytes_per_second
+        wanted = _FIRST_SAMPLES_ON_A_LINE if line else _FIRST_SAMPLES
+        if len(self._samples) < wanted and self._asked < 3 * wanted:
+            return max(_FIRST_INTERVAL, 2 * _BYTES_PER_SAMPLE / (line or math.inf))
+        return max(_INTERVAL, _BYTES_PER_SAMPLE / _SHARE_OF_A_LINE / (line or math.inf))
 
     def take(self, peer: Peer, record: bytes) -> None:
         """Answer a guest, or take the host's answer."""

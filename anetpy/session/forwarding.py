@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from anetpy.session.peers import Peer
 
 _ID_SIZE = 3
+_LINE_FRAMING = 4
 OVERHEAD = RECORD_OVERHEAD + _ID_SIZE
 
 
@@ -31,7 +32,13 @@ class Forwarding:
         machines = self._core.roster.machines
         ends = (machines.get(self._core.machine), machines.get(cast(int, path[1])))
         size = min(end.datagram_size if end else MIN_DATAGRAM for end in ends)
-        return Capabilities(datagram_size=size - OVERHEAD, overhead=OVERHEAD, mesh=True)
+        speeds = [end.line_speed for end in ends if end and end.line_speed]
+        return Capabilities(
+            datagram_size=size - OVERHEAD,
+            overhead=OVERHEAD + _LINE_FRAMING,
+            bytes_per_second=min(speeds, default=None),
+            mesh=True,
+        )
 
     def wrap(self, outgoing: list[tuple[Path, list[bytes]]]) -> list[tuple[Path, list[bytes]]]:
         """Put forwarded datagrams on the link to the host, and return the others."""

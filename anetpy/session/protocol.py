@@ -85,6 +85,8 @@ class Machine(Packed):
     key: Secret
     address: Text
     datagram_size: DatagramSize
+    line_speed: Annotated[int, Meta(gt=0, le=1 << 40)] | None = None
+    """Bytes a second, where its way to the host is a line of known speed."""
     players_made: Count = 0
     last_request: Count = 0
     leaving: bool = False

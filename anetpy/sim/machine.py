@@ -96,7 +96,7 @@ class Machine(Entrance):
         due = min((program.next_deadline() for program in self.programs), default=math.inf)
         due = now if self.has_news and self.programs else self.when_clock_reaches(due)
         if self.frame and due < math.inf:
-            while self._next_frame < max(due, now):
+            while self._next_frame < now:
                 self._skip_frame()
             due = self._next_frame
         due = max(due, self.absent[1])
