@@ -17,10 +17,10 @@ from anetpy import limits
 from anetpy.aio.pump import Pump
 from anetpy.config import Config
 from anetpy.discovery import SessionInfo
-from anetpy.errors import FreezeError, Reason
-from anetpy.events import Event, Frozen
+from anetpy.errors import Reason
+from anetpy.events import Event
 from anetpy.files import FilePath
-from anetpy.node import browser, session
+from anetpy.node import browser, freezing, session
 from anetpy.node.node import Node
 from anetpy.node.opening import Entrance
 from anetpy.node.platform import REAL
@@ -122,20 +122,9 @@ class Session(_EventStream, session.Session):  # type: ignore[misc]
 
     async def freeze(self, path: FilePath) -> None:  # type: ignore[override]
         """Move the session into a file, for `thaw`; or raise `FreezeError` and carry on."""
-        node, core = self._node, self._core
-        session.Session.freeze(self, path, wait=False)
-        errand, outcome = node.errand, list[Frozen]()
-
-        def is_over() -> bool:  # Asked right after each service, before anyone can read the event.
-            if node.errand is errand and errand:
-                return False
-            outcome.extend(event for event in core.events if isinstance(event, Frozen))
-            core.events = [event for event in core.events if not isinstance(event, Frozen)]
-            return True
-
-        await self._pump.until(is_over)
-        if not outcome or outcome[0].error:
-            raise FreezeError(outcome[0].error if outcome else "the session ended first")
+        errand = freezing.start(self._node, path, report=False)
+        await self._pump.until(errand.is_over)
+        errand.check()
 
     async def __aexit__(self, *_exception: object) -> None:
         await self.close()
