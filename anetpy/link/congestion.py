@@ -1,222 +1,197 @@
-"""How many bytes may be in flight.
+"""How many bytes may be in flight, and how fast they may leave.
 
-The window follows the queue that it causes, as seen in the round-trip time: it grows while there is
-none, and otherwise settles where a few packets wait at the bottleneck. Loss alone counts only when
-it is well above what the path loses anyway.
+The window follows the queue that it causes, as seen in the round-trip time. While there is none it
+grows, faster and faster. Otherwise it settles where a few packets wait at the bottleneck: about the
+square root of the window, so that a smaller flow gains on a larger one.
 
-Now and then the window dips, to empty the queue. That shows the path's own delay and loss, and
-whether another flow keeps the queue full. Such a flow would starve a polite one, so against it the
-window behaves as that flow's does: it grows until a packet is lost.
+A game that polls once a frame delays acks without any queue. So the queue is judged by the least
+round-trip time of several, and a delay as long as the gaps between acks does not count.
 """
 
 import math
 
-INITIAL_PACKETS = 32
+from anetpy.link.ceiling import Ceiling
+from anetpy.link.rivalry import Rivalry
+
+_INITIAL_PACKETS = 32
 _MIN_PACKETS = 2
 _MAX_PACKETS = 8000
-_FULL_BOOST = 1.0
+_BURST_PACKETS = 10
 _NOISE = 0.002
 _MAX_GAP = 0.25
 _BASE_SECONDS = 10.0
-_DIP_SECONDS = 3.0
-_FOREIGN_QUEUE = 0.015
+_GAME_QUEUE = 0.02
+"""The least queue that counts against a sender that does not fill its window."""
+_LEAST_BOOST = 0.02
 
 
 class Congestion:
-    """Turns acks and losses into a window and a pacing rate."""
+    """Turns acks and losses into a window and a pace. Decides a few times each round trip."""
 
     def __init__(self, packet_size: int, round_trip: float) -> None:
         self.packet_size = packet_size
-        self.window = self._window = float(INITIAL_PACKETS * packet_size)
+        self.window = self._window = float(_INITIAL_PACKETS * packet_size)
         self.pace = 2 * self.window / round_trip
         """Bytes a second."""
+        self.burst = _BURST_PACKETS * packet_size
+        """Bytes that may leave at once after a rest."""
         self.rate = self.window / max(round_trip, 0.05)
         """The best guess at what the path delivers, in bytes a second."""
-        self.limited = False
-        """Set by the sender whenever it has more than it may send."""
+        self.limited = self._was_limited = False
         self.capacity = math.inf
         """What the path delivered when it was last full."""
         self.full_at = -math.inf
 
+        self._ceiling = Ceiling()
+        self._rivalry = Rivalry()
         self._base = self._next_base = math.inf
+        """The least round-trip time of late."""
         self._base_expiry = 0.0
         self._gap = 0.0
-        self._boost = _FULL_BOOST
-        self._starting = True
-        self._calm_for = self._crowded_for = 0.0
-        self._contest = 0.0
+        self._boost = 1.0
+        """How much the window grows for each byte acknowledged."""
+        self._calm_for = 0.0
+        self._boldness = 1.0
         self._best_rate = 0.0
+        self._recent_bytes = self._recent_seconds = 0.0
 
-        self._dip_at = math.inf
-        self._dip_began = self._dip_ends = 0.0
-        self._dip_least = math.inf
-
-        self._background_loss = 0.0
-        self._tally_began = self._cut_at = -math.inf
-        self._tally = self._tally_lost = 0
-        self._learning = False
-
+        # Since the last decision:
         self._began = self._acked_at = -math.inf
-        self._acks = self._acked = self._lost = self._peak = 0
+        self._acks = self._acked = self._lost = 0
         self._least = math.inf
-        self._widest_gap = 0.0
+        self._gaps = self._gaps_squared = 0.0
 
-    def on_loss(self, count: int, size: int, sent_at: float) -> None:
-        """Note that packets were lost."""
+    def on_loss(self, count: int, size: int, sent_at: float, now: float) -> None:
+        """Note that `count` packets of `size` bytes were lost."""
         self._lost += count * size
-        if sent_at > self._cut_at:
-            self._tally += count
-            self._tally_lost += count
+        if self._rivalry.window:
+            self._rivalry.on_loss(sent_at, now)
+        else:
+            self._ceiling.on_loss(count, sent_at)
 
-    def on_ack(
-        self,
-        count: int,
-        size: int,
-        in_flight: int,
-        oldest: float,
-        sample: float,
-        round_trip: float,
-        now: float,
-    ) -> None:
-        """Note an ack of `count` packets and `size` bytes, the first of them sent at `oldest`."""
-        if sample < self._next_base:
-            self._next_base = sample
-            if sample < self._base:
-                self._base = sample
+    def on_ack(self, count: int, size: int, oldest: float, sample: float, now: float) -> bool:
+        """Note an ack of `size` bytes, some sent at `oldest`. Return whether to `decide`."""
         if sample < self._least:
             self._least = sample
-        gap = now - self._acked_at
-        lateness = now - oldest - self._base
+        gap = min(now - self._acked_at, now - oldest - self._base, _MAX_GAP)
+        if gap > 0:
+            self._gaps += gap
+            self._gaps_squared += gap * gap
         if oldest > self._acked_at and not self._acks:
-            self._began = max(self._began, oldest)
-        if lateness < gap:
-            gap = lateness
-        if gap > self._widest_gap:
-            self._widest_gap = gap
-        if in_flight > self._peak:
-            self._peak = in_flight
-        if oldest > self._cut_at:
-            self._tally += count
-        if self._dip_began and now - sample > self._dip_began:
-            self._watch_dip(sample, now)
+            self._began = oldest
+        if self._rivalry.dips_until and sample < math.inf:
+            self._rivalry.watch_dip(sample, self._base + self._gap, self._best_rate / 2, now)
+        self._ceiling.on_ack(count, size, oldest, now)
         self._acked_at = now
         self._acked += size
         self._acks += 1
         elapsed = now - self._began
-        if self.limited:
-            due = elapsed > round_trip or (elapsed > round_trip / 8 and self._acks > 2)
-        else:
-            due = self._acks > 3 and elapsed > 0.1
-        if due and elapsed > 0 and self._least < math.inf:
-            self._step(elapsed, round_trip, now)
+        if not self.limited:
+            return self._acks > 3 and elapsed > 0.1
+        if self._boost and self.window == self._window < _MAX_PACKETS * self.packet_size:
+            self.window = self._window = self._window + self._boost * size
+        return elapsed > 2 * self._least + 0.05 or (self._acks > 2 and elapsed > self._least / 8)
 
-    def _step(self, elapsed: float, round_trip: float, now: float) -> None:
-        self._gap += (min(self._widest_gap, _MAX_GAP) - self._gap) / (
-            2 if self._widest_gap > self._gap else 8
-        )
-        cycle = max(round_trip, self._least) + self._gap + 1e-4
+    def decide(self, round_trip: float, in_flight: int, now: float) -> None:
+        """Adjust the window to what was seen since the last decision."""
+        elapsed = now - self._began
+        if elapsed <= 0 or self._least == math.inf:
+            return
+        cycle = self._measure(elapsed, max(round_trip, self._least), now)
         share = min(1.0, elapsed / cycle)
-        flow = (self._acked + self._lost) / elapsed
+        excess_delay = max(round_trip, self._least) - self._base
+        may_be_full = self.limited and excess_delay > 1.2 * self.packet_size / self.rate
+        if self._ceiling.review(cycle, may_be_full, now):
+            # One overflow may have come of a burst. Two at the same rate show the path's limit.
+            confirmed = 0.85 < self._ceiling.rate / self.capacity < 1.2
+            self._boldness = max(0.2, self._boldness / 2)
+            self._note_full(now, self._ceiling.rate, boost=0.0 if confirmed else 0.25)
+        if not (self._ceiling.trial_packets or self._rivalry.dips_until):
+            self._follow_queue((self._acked + self._lost) / elapsed, in_flight, share, cycle, now)
+        self._publish(round_trip, now)
+        self._begin(now)
+        self._was_limited, self.limited = self.limited, False
+
+    def on_limited(self, now: float) -> None:
+        """Note that the sender has more than it may send."""
+        if not (self.limited or self._was_limited):
+            self._begin(now)
+            self._recent_bytes = self._recent_seconds = 0.0
+            if not self._ceiling.trial_packets:
+                self._ceiling.restart(now)
+        self.limited = True
+
+    def _begin(self, now: float) -> None:
+        self._began = now
+        self._acks = self._acked = self._lost = 0
+        self._least, self._gaps, self._gaps_squared = math.inf, 0.0, 0.0
+
+    def _measure(self, elapsed: float, round_trip: float, now: float) -> float:
+        """Update the estimates, and return how long a byte holds its place in the window."""
+        gap = self._gaps_squared / self._gaps if self._gaps else 0.0
+        self._gap += (gap - self._gap) / (3 if gap > self._gap else 6)
+        cycle = round_trip + self._gap + 1e-4
+        self._base = min(self._base, self._least)
+        self._next_base = min(self._next_base, self._least)
+        if now > self._base_expiry:
+            self._base, self._next_base = self._next_base, self._least
+            self._base_expiry = now + max(_BASE_SECONDS, 25 * cycle)
+        fading = math.exp(-min(elapsed / cycle, self._acked / self.packet_size / 8))
+        self._recent_bytes = self._recent_bytes * fading + self._acked
+        self._recent_seconds = self._recent_seconds * fading + elapsed
+        delivered = self._recent_bytes / self._recent_seconds
+        self._boldness = min(1.0, self._boldness + elapsed / 60)
+        self._best_rate *= math.exp(-elapsed / 3 / _BASE_SECONDS)
+        if self.limited or delivered > self.rate:
+            self.rate = delivered
+            self._best_rate = max(self._best_rate, delivered)
+        return cycle
+
+    def _follow_queue(
+        self, flow: float, in_flight: int, share: float, cycle: float, now: float
+    ) -> None:
         slack = _NOISE + self._gap
         queue = self._least - self._base - slack
-        allowance = 1.2 * math.sqrt(self._window * self.packet_size)
+        allowance = 1.2 * math.sqrt(self._window * self.packet_size) - 0.7 * self.packet_size
+        allowance *= self._boldness
         target = flow * (self._base + slack) + allowance
-        if self.limited or self._acked / elapsed > self.rate:
-            self.rate += (self._acked / elapsed - self.rate) * max(share, 0.25)
-        self._best_rate = max(self._best_rate * math.exp(-elapsed / 10), self.limited * self.rate)
-
-        if self._overflowing(cycle, now):
-            self._cut(now)
-        elif self._dip_began:
-            pass
-        elif flow * queue > allowance / 2:
-            self._yield(target, queue, share, cycle, now)
+        if not self.limited:
+            if queue > _GAME_QUEUE:
+                self._window = min(self._window, max(target, in_flight))
+                self._note_full(now, self._acked / (now - self._began), boost=self._boost)
+            return
+        if flow * queue > allowance / 2:
+            self._window += (target - self._window) * (1.0 if self._boost > 0.3 else share)
+            self._note_full(now, self.rate, boost=0.0)
+            if self._window > 4 * self.packet_size:
+                self._rivalry.on_queue(queue, share, cycle, now)
         else:
             self._grow(allowance, share)
-        if self._contest and self.limited:
-            self._contest += share * allowance / 5
-        if now > self._base_expiry:
-            self._base, self._next_base = min(self._next_base, self._least), self._least
-            self._base_expiry = now + max(_BASE_SECONDS, 20 * cycle)
-        if now > self._dip_at and self.limited and not self._dip_began:
-            self._dip_began, self._dip_ends, self._dip_least = now, now + cycle, math.inf
-        self._publish(round_trip)
-
-        self._began = now
-        self._acks = self._acked = self._lost = self._peak = 0
-        self._least, self._widest_gap = math.inf, 0.0
-        self.limited = False
+        self._rivalry.grow(share, self.packet_size)
 
     def _grow(self, allowance: float, share: float) -> None:
-        self._crowded_for = 0.0
-        if not self.limited:
-            return
+        self._window += share * allowance / 2
+        share = min(share, self._acked / self.packet_size / 8)
         self._calm_for += share
         if self._calm_for > 3:
-            self._boost = min(_FULL_BOOST, max(0.05, self._boost * 2**share))
-        self._window += max(share * allowance / 2, self._boost * (self._acked + self._lost))
+            self._boost = min(1.0, max(_LEAST_BOOST, self._boost * 2**share))
+        self._ceiling.rate *= 1 + share * max(self._boost, _LEAST_BOOST / 2)
+        if self._ceiling.rate > 4 * self.rate:
+            self._ceiling.rate = math.inf
 
-    def _yield(self, target: float, queue: float, share: float, cycle: float, now: float) -> None:
-        if not self.limited:
-            target, share = max(target, self._peak), 1.0
-            if target > self._window or queue < 0.05:
-                return
-        if self._boost > 0.3:
-            share = 1.0
-        self._window += (target - self._window) * share
-        self._note_full(now)
-        self._crowded_for = self._crowded_for + share if target < 0.9 * self._window else 0.0
-        wait = 0.0 if queue > 2 * _FOREIGN_QUEUE and not self._contest else math.inf
-        due = self._dip_ends + max(_DIP_SECONDS, 16 * cycle) if self._dip_ends else now + 2
-        self._dip_at = min(
-            self._dip_at, due, max(now, self._dip_ends + 4 * cycle) + wait + 2 * cycle
-        )
+    def _note_full(self, now: float, capacity: float, boost: float) -> None:
+        self._boost, self._calm_for = boost, 0.0
+        self.capacity, self.full_at = capacity, now
 
-    def _note_full(self, now: float) -> None:
-        self._boost = self._calm_for = 0.0
-        self._starting = False
-        self.capacity, self.full_at = self.rate, now
-
-    def _overflowing(self, cycle: float, now: float) -> bool:
-        count, lost, usual = self._tally, self._tally_lost, self._background_loss
-        spread = 3 * math.sqrt(count * usual) + (0.5 if self._contest else 3 + count / 50)
-        excessive = lost > count * usual + spread and not self._learning
-        if excessive or (now - max(self._tally_began, self._cut_at + cycle) > cycle and count > 20):
-            if self._learning:
-                self._background_loss += (lost / count - usual) * count / (count + 10)
-            elif not excessive and (lost < count * usual or not self.limited):
-                self._background_loss += (lost / count - usual) * count / (count + 200)
-            self._background_loss = min(self._background_loss, 0.5)
-            self._tally = self._tally_lost = 0
-            self._tally_began, self._learning = now, False
-        return excessive and self.limited
-
-    def _cut(self, now: float) -> None:
-        self._cut_at = now
-        if self._contest:
-            self._contest *= 0.7
-            return
-        fitting = self.rate * (self._base + self._gap) / (1 - self._background_loss)
-        self._window = max(self._window / 2, min(self._window, fitting) * 0.9)
-        self._learning = True
-        self._note_full(now)
-
-    def _watch_dip(self, sample: float, now: float) -> None:
-        self._dip_least = min(self._dip_least, sample)
-        if now - sample < self._dip_ends:
-            return
-        foreign = self._dip_least - self._base - self._gap > _FOREIGN_QUEUE
-        if not foreign:
-            self._contest = 0.0
-        elif not self._contest:
-            self._contest = max(self._window, self._best_rate * self._dip_least / 2)
-        self._dip_began, self._dip_at = 0.0, math.inf
-
-    def _publish(self, round_trip: float) -> None:
-        size = self.packet_size
-        self._window = min(max(self._window, _MIN_PACKETS * size), _MAX_PACKETS * size)
-        window = min(max(self._window, self._contest), _MAX_PACKETS * size)
-        self.pace = (1.25 + self._boost) * window / (round_trip + 1e-4)
-        if self._dip_began and self._acked_at < self._dip_ends:
-            window = min(window, max(size, 0.8 * self.rate * self._base))
+    def _publish(self, round_trip: float, now: float) -> None:
+        size, ceiling = self.packet_size, math.inf if self._rivalry.window else self._ceiling.rate
+        most = min(_MAX_PACKETS * size, 2 * ceiling * (round_trip + self._gap) + 4 * size)
+        self._window = min(max(self._window, _MIN_PACKETS * size), most)
+        window = min(max(self._window, self._rivalry.window), most)
+        self.pace = min(ceiling, (1.25 + self._boost) * window / (round_trip + 1e-4))
+        self.burst = _BURST_PACKETS * size if ceiling == math.inf else 0
+        if now < self._rivalry.dips_until:
+            window = min(
+                window, max(size, 0.85 * self.rate * self._base / (1 - self._ceiling.usual))
+            )
         self.window = window

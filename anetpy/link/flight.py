@@ -30,6 +30,8 @@ _EAGER_PROBES = 4
 class LossListener(Protocol):
     """Told of each loss."""
 
+    queued: int
+
     def on_loss(self, sent: Sent, now: float) -> None:
         """Send again whatever still needs it."""
 
@@ -118,8 +120,8 @@ class Flight:
         if not self.sent:
             return math.inf
         wait = self.round_trip.patience + extra
-        if self.probes > _EAGER_PROBES:
-            wait = max(wait, min(longest, wait * 1.4 ** min(self.probes - _EAGER_PROBES, 20)))
+        if (ignored := self.probes - (0 if extra else _EAGER_PROBES)) > 0:
+            wait = max(wait, min(longest + 4 * extra, wait * 1.4 ** min(ignored, 20)))
         return self.sent_at + wait
 
     def on_ack(self, largest: int, absent: int, hold: float | None, now: float) -> None:
@@ -171,7 +173,7 @@ class Flight:
             self._shared.stats.lost += count
             if sent_at > self.untimed_until:
                 self.loss.lose(first, count)
-                self.congestion.on_loss(count, size, sent_at)
+                self.congestion.on_loss(count, size, sent_at, now)
                 age = self.largest_acked - first - count + 1
                 if age < _WRITTEN_OFF_MEMORY:
                     self._written_off |= (1 << count) - 1 << age
@@ -208,6 +210,7 @@ class Flight:
             for stream, start, end in pieces:
                 freed += stream.acknowledge(start, end)
         self._shared.queued -= freed
+        self._listener.queued -= freed
         self.loss.arrived += packets
         self.progress_at = now
         self.probes = 0
@@ -218,9 +221,8 @@ class Flight:
             if sample < 0:
                 sample = 0.0
             self.round_trip.add(sample, hold)
-        self.congestion.on_ack(
-            packets, total, self.bytes, oldest, sample, self.round_trip.smoothed, now
-        )
+        if self.congestion.on_ack(packets, total, oldest, sample, now):
+            self.congestion.decide(self.round_trip.smoothed, self.bytes, now)
         self.bytes -= total
 
     def _review_losses(self, advance: int, absent: int) -> None:

@@ -100,7 +100,7 @@ class Link:
     @property
     def queued(self) -> int:
         """Reliable bytes held for sending. A large record counts until all of it has arrived."""
-        return sum([stream.end - stream.kept_from for stream in self._sender.streams.values()])
+        return self._sender.queued
 
     @property
     def buffered(self) -> int:
@@ -413,6 +413,7 @@ class Link:
         for channel, sending in frozen.sending.items():
             link._sender.streams[channel] = stream = SendStream.thaw(channel, sending)
             link._sender.schedule(stream)
+            link._sender.queued += stream.end - stream.base
         for channel, receiving in frozen.receiving.items():
             link._receiver.streams[channel] = ReceiveStream.thaw(receiving)
         link._receiver.buffered = sum(each.buffered for each in link._receiver.streams.values())

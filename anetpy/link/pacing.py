@@ -4,12 +4,13 @@ import math
 
 from anetpy.driver import Capabilities
 
-_BURST_PACKETS = 10
 _BURST_SECONDS = 0.002
 _QUANTUM_SECONDS = 0.001
 _LONGEST_FRAME = 0.1
 
 _SMALLEST_DATAGRAM = 75
+_SMALLEST_FOR_SPEED = 300
+_DATAGRAM_SECONDS = 0.08
 _STRIKES = 5
 _FIRST_RETRY_SECONDS = 4.0
 _LAST_RETRY_SECONDS = 120.0
@@ -34,12 +35,12 @@ class Pacer:
         self._rate = 1.0
         self._filled_at = -math.inf
 
-    def refill(self, rate: float, packet_size: int, now: float) -> None:
+    def refill(self, rate: float, burst: int, now: float) -> None:
         """Add the credit earned since the last call."""
         if self.line < math.inf:
             rate, limit = min(rate, self.line), self.line * _BURST_SECONDS
         else:
-            limit = rate * _BURST_SECONDS + _BURST_PACKETS * packet_size
+            limit = rate * _BURST_SECONDS + burst
         elapsed = now - self._filled_at
         if self.blocked:
             limit += rate * min(elapsed, _LONGEST_FRAME)
@@ -55,10 +56,19 @@ class Pacer:
 class Sizer:
     """Halves the datagram size while large ones vanish and small ones arrive, then tries again."""
 
-    __slots__ = ("_retry_after", "_strikes", "_struck_at", "ceiling", "retry_at", "size", "suspect")
+    __slots__ = (
+        "_retry_after",
+        "_strikes",
+        "_struck_at",
+        "_largest",
+        "_passing",
+        "retry_at",
+        "size",
+        "suspect",
+    )
 
     def __init__(self, capabilities: Capabilities) -> None:
-        self.size = self.ceiling = capabilities.datagram_size
+        self.size = self._largest = self._passing = capabilities.datagram_size
         self.retry_at = math.inf
         self.suspect = 0
         self._strikes = 0
@@ -73,11 +83,19 @@ class Sizer:
         self.suspect, self._struck_at = size, now
         if self._strikes >= _STRIKES and size <= self.size:
             self._strikes = 1
-            self.size = max(_SMALLEST_DATAGRAM, self.size // 2)
+            self.size = self._passing = max(_SMALLEST_DATAGRAM, self.size // 2)
             self.retry_at = now + self._retry_after
         return True
 
+    def fit(self, capacity: float) -> None:
+        """On a slow path, keep datagrams short enough that a small message need not wait long."""
+        quick = self._largest
+        while quick >= 2 * _SMALLEST_FOR_SPEED and quick > capacity * _DATAGRAM_SECONDS:
+            quick //= 2
+        self.size = min(quick, self._passing)
+
     def retry(self) -> None:
         """Go back to the full size."""
-        self.size, self.retry_at = self.ceiling, math.inf
+        self.size = self._passing = self._largest
+        self.retry_at = math.inf
         self._retry_after = min(2 * self._retry_after, _LAST_RETRY_SECONDS)

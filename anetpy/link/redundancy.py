@@ -10,6 +10,7 @@ import math
 from anetpy.link.congestion import Congestion
 from anetpy.link.measures import LossMeter
 from anetpy.link.owner import Stats
+from anetpy.link.pacing import Pacer
 from anetpy.link.streams import Piece
 from anetpy.link.wire import SIZE_PREFIX
 
@@ -17,9 +18,10 @@ _SPACING = 0.02
 """A little over a frame at 60 Hz."""
 _LEAST_LOSS = 0.001
 _UNCURED = 0.01
-_MAX_DEPTH = 8
+_MAX_DEPTH = 16
 _MAX_WAITING = 64
 _SHARE_OF_CAPACITY = 0.6
+_SHARE_OF_BULK = 0.08
 _CAPACITY_DOUBLING_SECONDS = 20.0
 _REVIEW_SECONDS = 0.25
 
@@ -36,7 +38,7 @@ class _Repeat:
 class Redundancy:
     """Decides how many repeats the path calls for, and keeps the pieces that are owed some."""
 
-    __slots__ = ("_reviewed_at", "_stats", "depth", "offered", "review_at", "waiting")
+    __slots__ = ("_demand", "_reviewed_at", "_stats", "depth", "offered", "review_at", "waiting")
 
     def __init__(self, stats: Stats) -> None:
         self._stats = stats
@@ -46,11 +48,13 @@ class Redundancy:
         """Bytes of urgent packets, without their repeats, since the last review."""
         self.review_at = math.inf
         self._reviewed_at = -math.inf
+        self._demand = 0.0
 
-    def review(self, loss: LossMeter, congestion: Congestion, line: float, now: float) -> None:
+    def review(self, loss: LossMeter, congestion: Congestion, pacer: Pacer, now: float) -> None:
         """Choose the depth."""
-        elapsed = now - self._reviewed_at
-        demand = self.offered / max(elapsed, _REVIEW_SECONDS)
+        elapsed = min(max(now - self._reviewed_at, _REVIEW_SECONDS), 3600.0)
+        self._demand += (self.offered / elapsed - self._demand) * min(1.0, elapsed / 2)
+        demand = max(self._demand, self.offered / max(elapsed, 1.0))
         self.offered, self._reviewed_at = 0, now
         rate = loss.rate
         if rate < _LEAST_LOSS:
@@ -60,8 +64,11 @@ class Redundancy:
         follow_rate = min(max(loss.follow_rate, rate), 0.9)
         wanted = math.ceil(math.log(_UNCURED) / math.log(follow_rate) - 0.15)
         doublings = min((now - congestion.full_at) / _CAPACITY_DOUBLING_SECONDS, 30)
-        capacity = min(line, congestion.capacity * 2**doublings)
-        affordable = _SHARE_OF_CAPACITY * capacity / (demand + 1) - 1
+        capacity = min(pacer.line, congestion.capacity * 2**doublings)
+        spare = _SHARE_OF_CAPACITY * capacity - demand
+        affordable = (min(spare, _SHARE_OF_BULK * capacity) if pacer.blocked else spare) / (
+            demand + 1
+        )
         self.depth = int(max(0, min(wanted, affordable, _MAX_DEPTH)))
 
     def due_at(self) -> float:

@@ -36,6 +36,7 @@ _MAX_BURST = 1024
 _MAX_OUTSTANDING = 4096
 _PROBE_BYTES = 200
 _STALE_SECONDS = 0.25
+_LINE_ADVANCE = 0.04
 _PING = bytes((PING,))
 
 
@@ -53,6 +54,7 @@ class Sender:
         "flight",
         "pacer",
         "ping_wanted",
+        "queued",
         "redundancy",
         "sealer",
         "sizer",
@@ -71,6 +73,7 @@ class Sender:
         self.sizer = Sizer(Capabilities())
         self.flight = Flight(shared, self, self.sizer.size)
         self.redundancy = Redundancy(shared.stats)
+        self.queued = 0
         self.ping_wanted = False
         self.wake_at = math.inf
         """When `transmit` could send what it had to leave, unless that waits for an ack."""
@@ -92,7 +95,9 @@ class Sender:
         stream = self.streams.get(channel)
         if stream is None:
             stream = self.streams[channel] = SendStream(channel)
-        self._shared.queued += stream.write(kind, payload)
+        size = stream.write(kind, payload)
+        self.queued += size
+        self._shared.queued += size
         self.schedule(stream)
 
     def schedule(self, stream: SendStream) -> None:
@@ -111,7 +116,8 @@ class Sender:
 
     def discard(self) -> None:
         """Forget all that is queued or in flight."""
-        self._shared.queued -= sum(each.end - each.kept_from for each in self.streams.values())
+        self._shared.queued -= self.queued
+        self.queued = 0
         self.flight.abandon()
         self.unreliable.clear()
         for queue in (self.streams, self._urgent, self._bulk, self._background):
@@ -126,7 +132,10 @@ class Sender:
     def on_loss(self, sent: Sent, now: float) -> None:
         """Send again what a lost packet carried, and learn from the loss."""
         self._requeue(sent)
-        if self.sizer.on_loss(sent[3] - self._overhead, sent[2], self._largest_arrived(), now):
+        # Noise on a line also spares short packets, but its driver knows the best size.
+        if self.pacer.line == math.inf and self.sizer.on_loss(
+            sent[3] - self._overhead, sent[2], self._largest_arrived(), now
+        ):
             self.flight.largest_size = 0
         if self.redundancy.review_at == math.inf:
             self.redundancy.review_at = now
@@ -142,7 +151,7 @@ class Sender:
         self.wake_at = math.inf
         redundancy = self.redundancy
         if now >= redundancy.review_at:
-            redundancy.review(self.flight.loss, self.flight.congestion, self.pacer.line, now)
+            redundancy.review(self.flight.loss, self.flight.congestion, self.pacer, now)
         if self._urgent or self.unreliable.frames or self._bulk or self._background:
             self._send_data(out, now)
         if redundancy.waiting:
@@ -185,15 +194,16 @@ class Sender:
     def _send_data(self, out: list[bytes], now: float) -> None:
         flight, pacer, size = self.flight, self.pacer, self.sizer.size
         congestion = flight.congestion
-        pacer.refill(congestion.pace, size, now)
+        pacer.refill(congestion.pace, congestion.burst, now)
         overdraft = _URGENT_PACKETS * size
+        advance = min(overdraft, pacer.line * _LINE_ADVANCE)
         while True:
             bulk = self._bulk or self._background
             if (self._urgent or self.unreliable.frames) and not (
                 bulk and self._bulk_owed > _TRAIN_PACKETS * size // 8
             ):
                 space = congestion.window * 1.125 - flight.bytes + overdraft
-                if space <= 0 or pacer.credit + overdraft <= 0:
+                if space <= 0 or pacer.credit + advance <= 0:
                     break
                 if len(flight.sent) >= _MAX_OUTSTANDING:
                     space = 0
@@ -201,17 +211,21 @@ class Sender:
                 out.append(packet := self._packet(self._urgent, size, now, urgent=True))
                 self._bulk_owed = self._bulk_owed + len(packet) if bulk else 0
             elif bulk:
-                space = congestion.window - flight.bytes
+                space = congestion.window - flight.bytes - size / 2
                 if space <= 0 or pacer.credit <= 0 or len(out) >= _MAX_BURST:
-                    overdraft = 0
+                    advance = 0
                     break
                 self._send_bulk(bulk, min(space, pacer.credit), out, now)
             else:
                 pacer.blocked = False
                 return
-        congestion.limited = pacer.blocked = True
+        pacer.blocked = True
+        congestion.on_limited(now)
+        if congestion.capacity < math.inf and pacer.line == math.inf:
+            self.sizer.fit(max(congestion.capacity, congestion.rate))
+            congestion.packet_size = self.sizer.size + self._overhead
         if space > 0:
-            self.wake_at = pacer.ready_at(overdraft)
+            self.wake_at = pacer.ready_at(advance)
         if self.unreliable.frames:
             self.expire(now)
 
@@ -242,10 +256,14 @@ class Sender:
     def _send_repeats(self, out: list[bytes], now: float) -> None:
         congestion, size = self.flight.congestion, self.sizer.size
         while (due_at := self.redundancy.due_at()) <= now:
-            self.pacer.refill(congestion.pace, size, now)
+            self.pacer.refill(congestion.pace, congestion.burst, now)
             overdraft = _URGENT_PACKETS * size
             crowded = self.flight.bytes > congestion.window * 1.125 + overdraft
-            if crowded or self._urgent or self.pacer.credit + overdraft <= 0:
+            if (
+                crowded
+                or self._urgent
+                or self.pacer.credit + min(overdraft, self.pacer.line * _LINE_ADVANCE) <= 0
+            ):
                 self.redundancy.waiting.clear()
                 return
             out.append(self._packet([], size, now, urgent=True))
