@@ -130,6 +130,12 @@ class Endpoint:
             link.request_hold(int(limits.PAUSE_SECONDS))
         return link
 
+    def ended_link(self, now: float) -> Link:
+        """Return a link that is over, to stand for one that ended before a freeze."""
+        link = Link(self._shared, self._new_id(), None, now)
+        link.abort()
+        return link
+
     def receive(self, path: Path, datagrams: list[bytes], now: float) -> None:
         """Take datagrams that came in a row by one path. Never raises, whatever they hold."""
         stats = self.stats

@@ -215,7 +215,11 @@ class Authority(Role):
 
     def hand_over(self, successor: int, *, leaving: bool) -> None:
         """Make another machine the host."""
-        self.publish(p.HostMoved(self._core.roster.epoch + 1, successor, leaving))
+        epoch = self._core.roster.epoch + 1
+        for peer in self._core.peers.values():
+            if not peer.following:
+                peer.tell(p.Abdicated(epoch, successor))
+        self.publish(p.HostMoved(epoch, successor, leaving))
 
     def host_moved(self) -> None:
         core = self._core

@@ -34,9 +34,8 @@ class Departure:
         core = self._core
         self.deadline = core.now + _BEAT
         if self._awaited is None:
-            if isinstance(core.role, Authority):
-                self._hand_over(core.role)
-            is_drained = self._is_drained()
+            awaits_heir = isinstance(core.role, Authority) and not self._hand_over(core.role)
+            is_drained = not awaits_heir and self._is_drained()
             if is_drained or self._is_stuck():
                 self.delivered = is_drained
                 self._say_farewell()
@@ -44,20 +43,21 @@ class Departure:
             self.delivered &= all(link.delivered_all for link in self._awaited)
             core.end(Reason.LEFT, self._detail)
 
-    def _hand_over(self, authority: Authority) -> None:
+    def _hand_over(self, authority: Authority) -> bool:
+        """Name the next host, if there is to be one. Return False to be asked again."""
         core = self._core
-        if not core.roster.charter.migrate:
-            return
-        candidates = [m for m in core.roster.successors() if not core.peers[m.id].ended]
-        if candidates:
-            successor = min(candidates, key=lambda machine: self._is_unfit(machine.id))
+        heirs = [m for m in core.roster.successors() if not core.peers[m.id].ended]
+        if not (heirs and core.roster.charter.migrate):
+            return True
+        if following := [machine for machine in heirs if core.peers[machine.id].following]:
+            successor = min(following, key=lambda machine: self._is_absent(machine.id))
             for peer in authority.stranded_by(successor):
                 authority.drop(peer, Reason.HOST_CLOSED, self._detail)
             authority.hand_over(successor.id, leaving=True)
+        return bool(following)
 
-    def _is_unfit(self, machine: int) -> bool:
-        peer = self._core.peers[machine]
-        return peer.link.paused or not peer.following or self._core.presence.is_quiet(machine)
+    def _is_absent(self, machine: int) -> bool:
+        return self._core.peers[machine].link.paused or self._core.presence.is_quiet(machine)
 
     def _is_drained(self) -> bool:
         core, role = self._core, self._core.role

@@ -70,6 +70,8 @@ class Follower(Role):
         match notice:
             case p.Claim(epoch):
                 peer.claim, self.deadline = epoch, core.now
+            case p.Abdicated():
+                peer.abdication, self.deadline = notice, core.now
             case p.Ballot():
                 self.election.take_ballot(peer, notice)
                 self.deadline = core.now
@@ -121,7 +123,16 @@ class Follower(Role):
             core.follow(core.peers.open(roster.host), in_step=False)
 
     def tick(self) -> None:
-        core = self._core
+        core, abdication = self._core, self.leader.abdication
+        if (
+            abdication
+            and abdication.epoch > self.epoch
+            and core.peers.may_reach(abdication.successor)
+        ):
+            core.follow(
+                core.peers.open(abdication.successor), in_step=False, epoch=abdication.epoch
+            )
+            return
         if self.leader.ended and not self.election.lost:
             self.link_lost(self.leader, *self.leader.ended)
         if self.leader.claim >= max(self.epoch, 1) and not (self.answered or self.election.lost):

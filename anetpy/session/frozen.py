@@ -168,8 +168,7 @@ def _thaw_peers(core: Core, frozen: FrozenCore) -> None:
     for peer in frozen.peers:
         link = links.pop(peer.link, None)  # type: ignore[call-overload]
         if link is None:  # It had ended, and the roster has yet to say so.
-            link = core.peers.pair(peer.machine)
-            link.abort()
+            link = core.endpoint.ended_link(core.now)
             peer.ended = peer.ended or (Reason.LEFT, "")
         peer.link, peer.feed.next_round = link, 0.0
         core.peers.add(peer)

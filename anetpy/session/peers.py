@@ -50,6 +50,7 @@ class Peer(p.Packed, eq=False):
     """On a new host: it is between `Following` and `Ready`."""
     claim: int = 0
     """On a guest: the epoch for which it claims to host."""
+    abdication: p.Abdicated | None = None
     ballot: p.Ballot | None = None
 
     def tell(self, notice: p.Notice, channel: int = CONTROL) -> None:
@@ -83,20 +84,17 @@ class Peers(dict[int, Peer]):
         """Return the peer for another machine of the roster, making its link if need be."""
         if peer := self.get(machine):
             return peer
-        peer = self.add(Peer(machine, self.pair(machine)))
-        self.route(peer)
-        return peer
-
-    def pair(self, machine: int) -> Link:
-        """Make the link to a machine, from the keys that the roster vouches for."""
         core = self._core
-        return core.endpoint.pair(
+        link = core.endpoint.pair(
             local_id=core.machine,
             remote_id=machine,
             remote_key=core.roster.machines[machine].key,
             secret=core.roster.charter.secret,
             now=core.now,
         )
+        peer = self.add(Peer(machine, link))
+        self.route(peer)
+        return peer
 
     def may_reach(self, machine: int) -> bool:
         """Tell whether this machine is allowed a link to another."""

@@ -313,6 +313,13 @@ class Ping(Packed, tag=32):
     is_reply: bool
 
 
+class Abdicated(Packed, tag=33):
+    """From a host that has handed over, to a guest that was not yet being sent its log."""
+
+    epoch: Epoch
+    successor: MachineId
+
+
 Notice: TypeAlias = (
     Asked
     | Hello
@@ -328,6 +335,7 @@ Notice: TypeAlias = (
     | Fetch
     | Chunk
     | Ping
+    | Abdicated
 )
 
 
