@@ -1,0 +1,64 @@
+"""The `anet` command. Results go to standard output, and all else to standard error.
+
+A command is a typer function, or a `typer.Typer` of several, named in `COMMANDS`. Only the one that
+was asked for is imported. To fail, it raises an `AnetError`, which becomes one line and status 1.
+"""
+
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from importlib import import_module
+
+import typer
+
+from anetpy.cli.output import tell
+from anetpy.errors import AnetError
+
+COMMANDS = {
+    "drivers": "looking",
+    "ports": "looking",
+    "sessions": "looking",
+    "ping": "looking",
+}
+"""Each command, in the order of the help, and the module of this package that defines it."""
+
+FAILED = 1
+INTERRUPTED = 130
+
+
+def _anet() -> None:
+    """Tools for games that use anetpy: look at the network, test, launch and measure."""
+
+
+def _application(names: Iterable[str]) -> typer.Typer:
+    app = typer.Typer(
+        callback=_anet,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    for name in names:
+        command = getattr(import_module(f"{__name__}.{COMMANDS[name]}"), name.replace("-", "_"))
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command line, and return its exit status."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    app = _application(arguments[:1] if arguments[0] in COMMANDS else COMMANDS)
+    try:
+        return int(app(arguments, prog_name="anet", standalone_mode=False) or 0)
+    except (KeyboardInterrupt, typer.Abort):
+        return INTERRUPTED
+    except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except typer.TyperException as error:
+        tell(f"anet: {error.format_message()}")
+    except (AnetError, OSError) as error:
+        tell(f"anet: {error}")
+    return FAILED

@@ -1,0 +1,5 @@
+import sys
+
+from anetpy.cli import main
+
+sys.exit(main())
