@@ -7,7 +7,9 @@ it gives back. Parts that send messages need `MESSAGES` among the session's mess
 from anetpy.kit import replica, votes
 from anetpy.kit.observers import OBSERVER, Observers
 from anetpy.kit.replica import CaughtUp, Replica
+from anetpy.kit.requests import Answered, Reply, Request, Requests, Unanswered
 from anetpy.kit.roster import Roster
+from anetpy.kit.ticker import Ticker
 from anetpy.kit.votes import Vote, VoteClosed, VoteOpened, Votes
 
 MESSAGES = (*replica.MESSAGES, *votes.MESSAGES)
@@ -15,10 +17,16 @@ MESSAGES = (*replica.MESSAGES, *votes.MESSAGES)
 __all__ = [
     "MESSAGES",
     "OBSERVER",
+    "Answered",
     "CaughtUp",
     "Observers",
     "Replica",
+    "Reply",
+    "Request",
+    "Requests",
     "Roster",
+    "Ticker",
+    "Unanswered",
     "Vote",
     "VoteClosed",
     "VoteOpened",
