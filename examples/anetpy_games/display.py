@@ -1,0 +1,23 @@
+"""Finding out whether a window can open, before anything that needs pygame is imported."""
+
+import os
+from importlib.util import find_spec
+
+UNSEEN_DRIVERS = ("offscreen", "dummy", "evdev")
+"""What SDL settles for when there is no display."""
+
+
+def problem() -> str | None:
+    """Say why no window can open, or return None if one can."""
+    if not (find_spec("pygame") and find_spec("pygame_gui")):
+        return "The window needs pygame-ce and pygame_gui: install anetpy[games]."
+    import pygame
+
+    try:
+        pygame.display.init()
+    except pygame.error as error:
+        return f"There is no display ({error})."
+    driver = pygame.display.get_driver()
+    if driver in UNSEEN_DRIVERS and driver != os.environ.get("SDL_VIDEODRIVER"):
+        return "There is no display."
+    return None
