@@ -183,7 +183,7 @@ class Core:
             self.events.append(self.ending)
         for link in list(self.endpoint.links.values()):
             link.context = None
-            link.close(Reason.LEFT, "", linger=0, drain=False)
+            link.close(Reason.LEFT, "", linger=1.0, drain=False)
 
     def keep_until_closed(self, link: Link) -> None:
         """Make `depart` wait for a link that is still delivering its last words."""

@@ -94,7 +94,7 @@ class Follower(Role):
             core.end(reason, detail)
 
     def overrun(self, peer: Peer) -> None:
-        peer.hang_up(Reason.TOO_SLOW, "", linger=0, drain=False)
+        peer.hang_up(Reason.TOO_SLOW, "", linger=1.0, drain=False)
         if peer is self.leader:
             self._core.end(Reason.TOO_SLOW, "the host fell more than 32 MiB behind")
         else:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from msgspec import Struct, structs
 
@@ -130,6 +130,8 @@ def thaw(core: Core, frozen: FrozenCore) -> None:
     unseen = frozen_events.thaw(core, frozen.events)
     core.events = [events.Joined(), *map(events.PlayerJoined, _seen_players(core, unseen)), *unseen]
     _thaw_role(core, frozen.follower)
+    for link in list(core.endpoint.links.values()):
+        core.dispatch.link_opened(link, core.now)  # Joiners that had yet to say hello.
 
 
 def _thaw_own_players(core: Core, frozen: FrozenCore) -> None:
@@ -164,9 +166,8 @@ def _thaw_peers(core: Core, frozen: FrozenCore) -> None:
     )
     core.endpoint.password, core.endpoint.accepting = frozen.password, False
     core.peers.viewpoint = _as_tuples(frozen.viewpoint)
-    links = dict(core.endpoint.links)
     for peer in frozen.peers:
-        link = links.pop(peer.link, None)  # type: ignore[call-overload]
+        link = core.endpoint.links.get(cast(int, peer.link))
         if link is None:  # It had ended, and the roster has yet to say so.
             link = core.endpoint.ended_link(core.now)
             peer.ended = peer.ended or (Reason.LEFT, "")
@@ -174,8 +175,6 @@ def _thaw_peers(core: Core, frozen: FrozenCore) -> None:
         core.peers.add(peer)
         core.inbox.adopt(peer)
         core.feeds.active[peer] = None
-    for link in links.values():  # Joiners that had not been admitted; they will try again.
-        link.abort()
 
 
 def _as_tuples(value: Any) -> Any:

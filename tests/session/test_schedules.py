@@ -71,6 +71,7 @@ class Schedules(RuleBasedStateMachine):
         self.numbers = itertools.count()
         self.members = [Member(self.net.host("S", game=GAME, player="first", config=CONFIG))]
         self.was_disturbed = False
+        self.patient_until = 0
         for _ in range(guests):
             self.join(0, 0)
         self.wait(3)
@@ -142,6 +143,7 @@ class Schedules(RuleBasedStateMachine):
                     member.session.freeze(path)
                 except anetpy.FreezeError:
                     assert not member.session.is_open
+                    self.patient_until = self.net.now + 120  # Its peers were asked to wait.
                     continue
                 self.net.run(pause)
                 member.session = self.net.machine(member.session).thaw(path, config=CONFIG)
@@ -190,7 +192,7 @@ class Schedules(RuleBasedStateMachine):
     @rule()
     def settle(self):
         self.net.heal()
-        self.wait(QUIET_PERIOD)
+        self.wait(max(self.patient_until - self.net.now, 0) + QUIET_PERIOD)
         by_host = {}
         for member in self.members:
             by_host.setdefault(member.session.info.key, []).append(member)
