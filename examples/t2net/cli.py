@@ -71,7 +71,13 @@ def play(context: typer.Context) -> None:
 
 @app.command()
 def host(
-    at: Annotated[str, Option(metavar="ADDRESS", help="Where to listen.")] = DEFAULT_ADDRESS,
+    at: Annotated[
+        list[str] | None,
+        Option(
+            metavar="ADDRESS",
+            help=f"Where to listen; may be repeated. By default {DEFAULT_ADDRESS}",
+        ),
+    ] = None,
     players: Annotated[
         int | None,
         Option(min=1, max=MAX_PLAYERS, help="Start when this many have joined (2 if headless)."),
@@ -95,10 +101,12 @@ def host(
     settings = _settings(kind, games, seed, algo_delay)
     settings = replace(settings, start_with=players or (2 if headless else 0))
     entrants = _entrants(name, team, bot, spectate=spectate, headless=headless)
+    at = at or [DEFAULT_ADDRESS]
     table = Table.host(
         entrants, name=name, at=at, settings=settings, password=password, welcome=welcome
     )
-    _tell(f"Hosting at {table.session.address}")
+    for address in table.session.addresses if len(at) > 1 else [table.session.address]:
+        _tell(f"Hosting at {address}")
     _sit_at(table, headless=headless, as_json=as_json, replays=replays)
 
 

@@ -41,8 +41,7 @@ class Crew:
 
     def begin(self, state: State, round: Round) -> None:
         for seat in self.seats:
-            seat.reset()
-            seat.update(state, round)
+            seat.enter(state, round)
         for pilot in self._pilots.values():
             pilot.begin(state, round)
 
@@ -50,14 +49,14 @@ class Crew:
         for pilot in self._pilots.values():
             pilot.end(state, round)
 
-    def play(self, state: State, round: Round | None, elapsed: float) -> list[Info]:
+    def play(self, state: State, lag: float, elapsed: float) -> list[Info]:
         """Run gravity and the bots for one frame, and report the bots that failed."""
         failures = []
         for seat in self.seats:
-            seat.update(state, round)
+            seat.update(state)
             if (pilot := self._pilots.get(seat)) is None:
                 seat.fall()
-            elif error := pilot.fly(state.settings.algo_delay_ms / 1000, elapsed):
+            elif error := pilot.fly(state.settings.algo_delay_ms / 1000, lag, elapsed):
                 failures.append(Info(f"{seat.entrant.name} gives up: {error}"))
         return failures
 

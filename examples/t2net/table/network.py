@@ -50,6 +50,12 @@ class Network:
         seated = {seat.player for seat in self.state.seats.values() if not seat.badge.is_bot}
         return [player for player in self.session.players.values() if player.id in seated]
 
+    def lag(self) -> float:
+        """On the host, return the longest round trip to a machine that has a bot."""
+        bots = [seat.player for seat in self.state.seats.values() if seat.badge.is_bot]
+        players = map(self.session.players.get, bots if self.session.is_host else ())
+        return max((player.rtt or 0.0 for player in players if player), default=0.0)
+
     def receive(self, events: list[anetpy.Event]) -> None:
         observed = self.referee.observers.process(events)
         for event in self.replica.process(self.votes.process(observed)):

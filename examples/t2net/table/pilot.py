@@ -33,6 +33,7 @@ class Pilot:
         self._wait = wait
         self._number = 0
         self._next_step = 0.0
+        self._piece_began = 0.0
         self._asked_about = 0
         self._chat_credit = float(CHAT_BURST)
 
@@ -48,7 +49,8 @@ class Pilot:
         return min(self.seat.due, self._next_step) if self.seat.piece else self.seat.due
 
     def begin(self, state: State, round: Round) -> None:
-        self._number, self._next_step = self.seat.number or 0, 0.0
+        self._number = self.seat.number or 0
+        self._next_step = self._piece_began = 0.0
         self._chat_credit = CHAT_BURST
         game, rules = round.agreed, round.agreed.rules
         if self._number not in game.boards:
@@ -89,26 +91,34 @@ class Pilot:
         else:
             self.runner.saw(attack.source, 0, attack.lines)
 
-    def fly(self, delay: float, elapsed: float) -> str | None:
-        """Let the bot act as often as is due. If it has failed, it resigns and this says why."""
+    def fly(self, delay: float, lag: float, elapsed: float) -> str | None:
+        """Let the bot act as often as is due. If it has failed, it resigns and this says why.
+
+        A guest `lag` seconds from the host can lay only `MOST_LEAD` pieces in that time. No bot
+        goes faster than that, or the host's would win every game at full speed.
+        """
         self._chat_credit = min(CHAT_BURST, self._chat_credit + elapsed / SECONDS_A_CHAT_LINE)
         self._obey(self.runner.poll())
         if self.seat.round and not self.held_back:
             self.seat.fall()
-            self._step(delay)
+            self._step(delay, lag / MOST_LEAD)
         if self.runner.error and self.seat.round:
             self.seat.resign()
             return self.runner.error
         return None
 
-    def _step(self, delay: float) -> None:
+    def _step(self, delay: float, piece_time: float) -> None:
         """Take the steps that are due, but for one piece only: the frame must go on."""
         if (round := self.seat.round) is None:
             return
         now, board = round.seconds, round.game.boards[self._number]
         placed = board.placed
         for _ in range(MOST_STEPS_A_FRAME):
-            if self._next_step > now or self.seat.piece is None or board.placed != placed:
+            if board.placed != placed:
+                self._next_step = max(self._next_step, self._piece_began + piece_time)
+                self._piece_began = max(now, self._next_step)
+                return
+            if self._next_step > now or self.seat.piece is None:
                 return
             self._next_step = max(self._next_step, now - MOST_CATCH_UP) + delay
             action = self.runner.step(partial(self._look, round, self.seat.piece), wait=self._wait)

@@ -37,6 +37,7 @@ class LocalSeat:
         """The game in which the player can act right now."""
         self.due = inf
         """When, in the round's time, the piece next falls or appears."""
+        self._entered: Round | None = None
         self._number = 0
         self._delay = 0.0
 
@@ -71,18 +72,21 @@ class LocalSeat:
     def pose(self, round: Round, piece: Falling) -> Pose:
         return Pose(round.game.boards[self._number].placed, piece.x, piece.y, piece.rotation)
 
-    def update(self, state: State, round: Round | None) -> None:
+    def enter(self, state: State, round: Round) -> None:
+        """Take part in a game that has just begun, if the player has a seat."""
+        self.reset()
+        number = state.number_of(self.player.id) if self.player else None
+        self._entered, self._number = round if number in round.lineup else None, number or 0
+        self.update(state)
+
+    def update(self, state: State) -> None:
         """Catch up with the table."""
         self.number = state.number_of(self.player.id) if self.player else None
         self._delay = state.settings.piece_delay_ms / 1000
-        if (
-            not (round and self.number in round.lineup and self.number)
-            or state.phase is Phase.LOBBY
-        ):
+        if self._entered is None or state.phase is Phase.LOBBY:
             self.reset()
             return
-        self._number = self.number
-        self._follow(round)
+        self._follow(self._entered)
         if state.phase is Phase.PAUSED:
             self.round = None
 

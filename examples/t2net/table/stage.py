@@ -66,11 +66,11 @@ class Stage:
         if self.round and state.phase is Phase.PLAYING:
             self.round.seconds += elapsed
 
-    def play(self, state: State, elapsed: float) -> None:
+    def play(self, state: State, lag: float, elapsed: float) -> None:
         """Run the local players for one frame."""
         if self.round:
             self.round.predict()
-        self.notices += self._crew.play(state, self.round, elapsed)
+        self.notices += self._crew.play(state, lag, elapsed)
 
     def take_notices(self) -> list[Notice]:
         self._collect()

@@ -134,7 +134,7 @@ class Table:
         network.receive(events)
         if network.is_live:
             self._seating.update(self._crew.seats)
-            stage.play(self._state, elapsed)
+            stage.play(self._state, network.lag(), elapsed)
             network.referee.watch(elapsed)
             self._hoverer.show(self._crew.poses())
             self.session.flush()
