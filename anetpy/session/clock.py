@@ -21,9 +21,8 @@ if TYPE_CHECKING:
 _INTERVAL = 2.0
 _FIRST_INTERVAL, _FIRST_SAMPLES = 0.11, 12
 _SAMPLES_KEPT = 24
-_FIRST_SAMPLES_ON_A_LINE = 3  # A cable has no jitter to see through.
+_INTERVAL_ON_A_LINE, _FIRST_SAMPLES_ON_A_LINE = 15.0, 3  # A cable has no jitter to see through.
 _BYTES_PER_SAMPLE = 64
-_SHARE_OF_A_LINE = 0.003
 _MICROSECONDS = 1_000_000
 
 
@@ -82,7 +81,7 @@ class Clock:
         wanted = _FIRST_SAMPLES_ON_A_LINE if line else _FIRST_SAMPLES
         if len(self._samples) < wanted and self._asked < 3 * wanted:
             return max(_FIRST_INTERVAL, 2 * _BYTES_PER_SAMPLE / (line or math.inf))
-        return max(_INTERVAL, _BYTES_PER_SAMPLE / _SHARE_OF_A_LINE / (line or math.inf))
+        return _INTERVAL_ON_A_LINE if line else _INTERVAL
 
     def take(self, peer: Peer, record: bytes) -> None:
         """Answer a guest, or take the host's answer."""
