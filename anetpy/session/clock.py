@@ -1,6 +1,6 @@
 """The clock that all machines of a session share.
 
-A guest asks the host the time every two seconds, or less often on a slow line. Queues and
+A guest asks the host the time every two seconds, or every fifteen on a cable. Queues and
 polling only ever add delay, so the quickest trip in each direction is the truest, and the offset
 lies midway between the two.
 """
