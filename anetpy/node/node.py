@@ -100,7 +100,7 @@ class Node:
         core, drivers = self.core, self.drivers
         now = self._last_poll = self._advance()
         self._accounted_until = now + _STALL
-        if core.outbox.messages:
+        if not core.outbox.run.is_sealed:
             core.outbox.seal()
         for index, driver in enumerate(drivers):
             for remote, datagrams in driver.receive(now):
@@ -130,7 +130,7 @@ class Node:
             is_second, self._is_waiting = self._is_waiting, True
             handles, until = self.handles(), min(give_up, self.next_deadline())
             self._accounted_until = min(until, self._advance() + LONGEST_WAIT) + _STALL
-            if self.core.outbox.messages or is_done():  # Another thread's doing.
+            if not self.core.outbox.run.is_sealed or is_done():  # Another thread's doing.
                 until = self.core.now
         if is_second:  # The waiter has room for one, as when a thread closes what another polls.
             self.waiter.wake()

@@ -36,7 +36,7 @@ def stats(core: Core) -> Stats:
     """Read the counters."""
     counted = core.endpoint.stats
     return Stats(
-        messages_sent=core.outbox.sent + len(core.outbox.messages),
+        messages_sent=core.outbox.sent + len(core.outbox.run.messages),
         messages_received=core.inbox.received,
         datagrams_sent=counted.datagrams_sent,
         datagrams_received=counted.datagrams_received,

@@ -85,19 +85,17 @@ class Session:
         """
         if type(data) is not self._sent_as_is:
             data = self._core.codec.pack(data)
-        outbox = self._outbox
+        run = self._outbox.run
+        if to is run.to and channel is run.channel and delivery is run.delivery:
+            run.room = room = run.room - len(data) - FRAMING
+            if room >= 0 and sender is run.sender:
+                run.messages.append(data)
+                if run.is_sealed:
+                    with self._node.acting():
+                        self._outbox.gather(run)
+                return
         with self._lock:
-            if (
-                to is outbox.to
-                and delivery is outbox.delivery
-                and channel is outbox.channel
-                and sender is outbox.sender
-            ):
-                outbox.room = room = outbox.room - len(data) - FRAMING
-                if room >= 0:
-                    outbox.messages.append(data)
-                    return
-            outbox.start_run(to, data, delivery, channel, sender)
+            self._outbox.start_run(to, data, delivery, channel, sender)
             self._node.push()
 
     def flush(self) -> None:

@@ -26,7 +26,7 @@ class Plan(Struct):
     is_local: bool
 
 
-def plan(
+def address(
     core: Core, sender: Player, to: Player | Group | Target, delivery: Delivery
 ) -> Plan | None:
     """Address a message, opening the links that it needs. None means that nobody would get it."""

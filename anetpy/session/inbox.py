@@ -17,6 +17,7 @@ from anetpy.session.peers import Peer, Waiting
 if TYPE_CHECKING:
     from anetpy.session.core import Core
 
+_RELIABLE, _UNRELIABLE = Delivery.RELIABLE, Delivery.UNRELIABLE
 _POSTCARDS = -1  # The lane in which unreliable messages wait; the others are channels.
 _MOST_WAITING_POSTCARDS = 256
 _COST_PER_RECORD = 100
@@ -46,7 +47,7 @@ class Inbox:
             elif channel in peer.routes_in:
                 _, sender, to = peer.routes_in[channel]
                 messages = [record] if kind == p.ONE else p.decode_batch(record)
-                self._accept(peer, sender, to, channel, Delivery.RELIABLE, messages)
+                self._accept(peer, sender, to, channel, _RELIABLE, messages)
             else:
                 raise p.Violation("a message came before its route")
 
@@ -58,7 +59,7 @@ class Inbox:
             if waiting is None or len(waiting.records) < _MOST_WAITING_POSTCARDS:
                 self.hold(peer, _POSTCARDS, version, [(p.POSTCARD, record)])
             return
-        delivery = Delivery.UNRELIABLE
+        delivery = _UNRELIABLE
         if serial:
             if serial <= peer.latest.get((sender, channel), 0):
                 return
@@ -100,10 +101,12 @@ class Inbox:
         """Report messages to the game."""
         core = self._core
         self.received += len(messages)
+        report = core.events.append
         if not core.codec.is_typed:
-            core.events += [Message(sender, data, to, channel, delivery) for data in messages]
+            for data in messages:
+                report(Message(sender, data, to, channel, delivery))
             return
-        unpack, report = core.codec.unpack, core.events.append
+        unpack = core.codec.unpack
         for packed in messages:
             try:
                 report(Message(sender, unpack(packed), to, channel, delivery))
@@ -158,7 +161,7 @@ class Inbox:
         messages: list[bytes],
     ) -> None:
         sender, to = self.sender(peer.machine, sender_id), self._core.roster.recipient(to_id)
-        if sender and to and self.is_for_us(to):
+        if sender is not None and to is not None and self.is_for_us(to):
             self.deliver(sender, to, channel, delivery, messages)
 
     def _retake(self, peer: Peer, lane: int, records: list[tuple[int, bytes]]) -> None:

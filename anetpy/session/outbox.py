@@ -7,15 +7,17 @@ append while there is `room`.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
 
 from anetpy import limits
 from anetpy.errors import InvalidArgument, MessageTooLarge, SendQueueFull
 from anetpy.session import checks
 from anetpy.session import protocol as p
-from anetpy.session.addressing import Plan, plan
+from anetpy.session.addressing import Plan, address
 from anetpy.session.budgets import Budgets
-from anetpy.session.handles import HOST, Delivery, Group, Player, Target
+from anetpy.session.handles import Delivery, Group, Player, Target
 
 if TYPE_CHECKING:
     from anetpy.session.core import Core
@@ -23,7 +25,9 @@ if TYPE_CHECKING:
 FRAMING = 3
 """The most that a batch adds to each message."""
 
-_NOBODY = object()
+# Looking a member up on its enum takes as long as a function call.
+_RELIABLE, _LATEST, _LOCKSTEP = Delivery.RELIABLE, Delivery.LATEST, Delivery.LOCKSTEP
+_COST_PER_HELD = 100
 _SMALLEST_RUN = 256
 # None of a run is delivered until all of it has arrived, so it must not take long to send.
 _RUN_SECONDS = 0.02
@@ -41,19 +45,30 @@ class Held(p.Packed):
     data: bytes
 
 
+class Run(Struct):
+    """Messages that share a key: `to`, `delivery`, `channel` and `sender`, as the game gave them.
+
+    Any thread may append to `messages` without the lock, if it then finds `is_sealed` false.
+    Otherwise its message may have been left behind, and it must call `Outbox.gather`.
+    """
+
+    to: Any
+    delivery: Delivery
+    channel: int
+    sender: Player | None
+    plan: Plan | None
+    messages: list[bytes]
+    room: int = -1
+    is_sealed: bool = False
+
+
 class Outbox:
-    """The open run, whose key is `to`, `delivery`, `channel` and `sender` as the game gave them."""
+    """Holds the newest run, which is open until the next flush or poll, or until it is full."""
 
     def __init__(self, core: Core) -> None:
         self._core = core
         self._budgets = Budgets(core)
-        self._plan: Plan | None = None
-        self.to: object = _NOBODY
-        self.delivery = Delivery.RELIABLE
-        self.channel = 0
-        self.sender: Player | None = None
-        self.messages: list[bytes] = []
-        self.room = -1
+        self.run = _NO_RUN
         self.held: list[Held] = []
         self.held_bytes = 0
         self.serial = 0
@@ -68,129 +83,127 @@ class Outbox:
         sender: Player | None,
     ) -> None:
         """Seal the open run, and start another with a packed message."""
-        if self.messages:
+        run = self.run
+        if not run.is_sealed:
             self.seal()
-        same_key = delivery is self.delivery and channel is self.channel and sender is self.sender
-        if not (same_key and to is self.to):
-            self._address(to, delivery, channel, sender)
+        same_key = delivery is run.delivery and channel is run.channel and sender is run.sender
+        plan = run.plan if same_key and to is run.to else self._plan(to, delivery, channel, sender)
         if len(data) > limits.UNRELIABLE_MESSAGE:
-            self._check_size(data)
-        if (addressed := self._plan) is None:
+            self._check_size(data, delivery)
+        if plan is None:
             return
-        if delivery is Delivery.LOCKSTEP:
-            self._order(addressed, data)
+        run = Run(to, delivery, channel, sender, plan, [data])
+        if delivery is _LOCKSTEP:
+            self._core.requests.submit(p.Lockstep(*plan.route[1:], channel, data))
+            self.sent += 1
         elif self._core.seats.pending:
-            self._hold(addressed, data)
+            self._hold(Held(*plan.route[1:], delivery, channel, data))
+        elif delivery is _RELIABLE:
+            self._open_reliable(run, plan, len(data))
         else:
-            self._open(addressed, data)
+            run.room = self._core.datagram_size - _POSTCARD_OVERHEAD - len(data)
+            self.run = run
 
     def seal(self) -> None:
         """Hand the open run to the links, and to this machine if it is addressed."""
-        messages, addressed = self.messages, self._plan
-        if not messages or addressed is None:
+        run = self.run
+        if run.is_sealed or (plan := run.plan) is None:
             return
-        self.messages, self.room = [], -1
+        run.is_sealed, run.room = True, -1
+        messages = run.messages[:]
+        del run.messages[: len(messages)]
         self.sent += len(messages)
-        if self.delivery is Delivery.RELIABLE:
-            self._send_reliably(addressed, messages)
-        elif addressed.peers:
-            self._send_postcard(addressed, messages)
-        if addressed.is_local:
-            self._core.inbox.deliver(
-                addressed.sender, addressed.to, self.channel, self.delivery, messages
-            )
+        if run.delivery is _RELIABLE:
+            self._send_reliably(plan, run.channel, messages)
+        elif plan.peers:
+            self._send_postcard(plan, run, messages)
+        if plan.is_local:
+            self._core.inbox.deliver(plan.sender, plan.to, run.channel, run.delivery, messages)
+
+    def gather(self, run: Run) -> None:
+        """Send what was appended to a run while another thread was sealing it."""
+        while run.messages:
+            self.start_run(run.to, run.messages.pop(0), run.delivery, run.channel, run.sender)
 
     def forget_plan(self) -> None:
         """Seal, and address the next message afresh: who is where is about to change."""
         self.seal()
-        self.to, self._plan = _NOBODY, None
+        self.run = _NO_RUN
 
     def release(self) -> None:
         """Send what was held, now that every local player is confirmed or refused."""
-        roster = self._core.roster
+        core = self._core
         held, self.held, self.held_bytes = self.held, [], 0
         for message in held:
-            sender = HOST if message.sender == p.FROM_HOST else roster.players.get(message.sender)
-            to = roster.recipient(message.to)
-            if sender and to and self._core.is_joined:
-                self._plan = plan(self._core, sender, to, message.delivery)
-                self.delivery, self.channel = message.delivery, message.channel
-                self.messages.append(message.data)
+            sender = core.inbox.sender(core.machine, message.sender)
+            to = core.roster.recipient(message.to)
+            if sender and to:
+                plan = address(core, sender, to, message.delivery)
+                self.run = Run(to, message.delivery, message.channel, sender, plan, [message.data])
                 self.forget_plan()
 
-    def _address(
+    def _plan(
         self, to: Player | Group | Target, delivery: Delivery, channel: int, sender: Player | None
-    ) -> None:
-        self.to = _NOBODY
+    ) -> Plan | None:
         self._core.check_joined()
-        if not isinstance(delivery, Delivery):
+        if type(delivery) is not Delivery:
             raise InvalidArgument(f"delivery must be a Delivery, not {delivery!r}")
-        self.channel = checks.number(channel, "a channel", 0, limits.CHANNELS - 1)
-        self._plan = plan(self._core, self._core.seats.speaker(sender), to, delivery)
-        self.to, self.delivery, self.sender = to, delivery, sender
+        checks.number(channel, "a channel", 0, limits.CHANNELS - 1)
+        return address(self._core, self._core.seats.speaker(sender), to, delivery)
 
-    def _check_size(self, data: bytes) -> None:
+    def _check_size(self, data: bytes, delivery: Delivery) -> None:
         size = len(data) - self._core.codec.is_typed
-        if self.delivery in (Delivery.UNRELIABLE, Delivery.LATEST):
-            kind, limit = "an unreliable", limits.UNRELIABLE_MESSAGE
-        else:
+        if delivery in (_RELIABLE, _LOCKSTEP):
             kind, limit = "a reliable", limits.RELIABLE_MESSAGE
+        else:
+            kind, limit = "an unreliable", limits.UNRELIABLE_MESSAGE
         if size > limit:
             raise MessageTooLarge(f"{kind} message is limited to {limit} bytes, and has {size}")
 
-    def _order(self, addressed: Plan, data: bytes) -> None:
-        _, sender, to = addressed.route
-        self._core.requests.submit(p.Lockstep(sender, to, self.channel, data))
-        self.sent += 1
-
-    def _hold(self, addressed: Plan, data: bytes) -> None:
-        cost = len(data) + 100
+    def _hold(self, message: Held) -> None:
+        cost = len(message.data) + _COST_PER_HELD
         if self.held_bytes + cost <= limits.PEER_BUDGET:
-            _, sender, to = addressed.route
-            self.held.append(Held(sender, to, self.delivery, self.channel, data))
+            self.held.append(message)
             self.held_bytes += cost
-        elif self.delivery is Delivery.RELIABLE:
+        elif message.delivery is _RELIABLE:
             raise SendQueueFull("the host has yet to confirm a new player; poll and try again")
         else:
             self._core.endpoint.stats.unreliable_dropped += 1
 
-    def _open(self, addressed: Plan, data: bytes) -> None:
-        if self.delivery is not Delivery.RELIABLE:
-            self.messages.append(data)
-            self.room = self._core.datagram_size - _POSTCARD_OVERHEAD - len(data)
+    def _open_reliable(self, run: Run, plan: Plan, size: int) -> None:
+        room: float = p.LARGEST_BATCH
+        for peer in plan.peers:
+            if (timely := peer.link.rate * _RUN_SECONDS + _SMALLEST_RUN) < room:
+                room = timely
+        # No budget is near while all the queues together are within one peer's.
+        if self._core.endpoint.queued + size + room <= limits.PEER_BUDGET:
+            run.room, self.run = int(room) - size, run
             return
-        room = p.LARGEST_BATCH
-        for peer in addressed.peers:
-            link = peer.link
-            room = min(
-                room,
-                int(link.rate * _RUN_SECONDS) + _SMALLEST_RUN,
-                limits.PEER_BUDGET - link.queued,
-            )
-        overrun = []
-        if room < len(data) or self._core.endpoint.queued > limits.SESSION_BUDGET - room:
-            overrun = self._budgets.check(addressed, len(data))
-        self.messages.append(data)
-        self.room = room - len(data)
+        overrun = self._budgets.check(plan, size)
+        fullest = max((peer.link.queued for peer in plan.peers), default=0)
+        run.room, self.run = min(int(room), limits.PEER_BUDGET - fullest) - size, run
         for peer in overrun:
             self._core.overrun(peer)
 
-    def _send_reliably(self, addressed: Plan, messages: list[bytes]) -> None:
+    def _send_reliably(self, plan: Plan, channel: int, messages: list[bytes]) -> None:
         kind, record = (p.ONE, messages[0]) if len(messages) == 1 else (p.BATCH, p.encode(messages))
-        channel, route = self.channel, addressed.route
-        for peer in addressed.peers:
+        route = plan.route
+        for peer in plan.peers:
             if peer.routes_out.get(channel) != route:
                 peer.routes_out[channel] = route
                 peer.link.send(channel, p.ROUTE, p.encode(route))
             peer.link.send(channel, kind, record)
         if len(record) > p.LARGEST_BATCH:
-            self._budgets.note_shared(addressed.peers, len(record))
+            self._budgets.note_shared(plan.peers, len(record))
 
-    def _send_postcard(self, addressed: Plan, messages: list[bytes]) -> None:
+    def _send_postcard(self, plan: Plan, run: Run, messages: list[bytes]) -> None:
         serial = 0
-        if self.delivery is Delivery.LATEST:
+        if run.delivery is _LATEST:
             serial = self.serial = self.serial + 1
         data = messages[0] if len(messages) == 1 else messages
-        record = p.encode((*addressed.route, self.channel, serial, data))
-        for peer in addressed.peers:
+        record = p.encode((*plan.route, run.channel, serial, data))
+        for peer in plan.peers:
             peer.link.send_unreliable(p.POSTCARD, record)
+
+
+_NO_RUN = Run(object(), _RELIABLE, 0, None, None, [], is_sealed=True)

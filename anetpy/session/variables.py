@@ -11,7 +11,7 @@ from anetpy.errors import InvalidArgument, LimitExceeded, MessageTooLarge
 from anetpy.events import VarChanged
 from anetpy.session import checks, values
 from anetpy.session import protocol as p
-from anetpy.session.addressing import plan
+from anetpy.session.addressing import address
 from anetpy.session.handles import HOST, Delivery
 from anetpy.session.tables import Download, Entry, Table
 from anetpy.session.vars_view import Vars
@@ -77,7 +77,7 @@ class Variables:
         self._check_writable(table)
         if not table.entries[key].on_demand:
             raise InvalidArgument(f"{key!r} goes to everyone already; set it with on_demand=True")
-        if addressed := plan(self._core, HOST, to, Delivery.RELIABLE):
+        if addressed := address(self._core, HOST, to, Delivery.RELIABLE):
             for peer in addressed.peers:
                 self._core.feeds.mark(peer, table.owner, key, on_demand=True)
 
