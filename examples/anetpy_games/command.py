@@ -37,7 +37,7 @@ def new_app(summary: str | None = None) -> typer.Typer:
 
 def run(app: typer.Typer, name: str, *errors: type[Exception]) -> None:
     """Run a command. A `Problem`, an SDK error or one of `errors` ends it with one line."""
-    expected = (Problem, anetpy.AnetError, *errors)
+    expected: tuple[type[Exception], ...] = (Problem, anetpy.AnetError, *errors)
     try:
         app(prog_name=name)
     except expected as error:
