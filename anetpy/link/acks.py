@@ -17,7 +17,6 @@ HOLD_UNKNOWN = 255
 _REPLAY_WINDOW = 8192
 _WINDOW_MASK = (1 << _REPLAY_WINDOW) - 1
 _ACK_EVERY_BYTES = 2200
-_FOREVER = 1e12
 _MIN_SPAN = 32
 _ACKS_COVERED = 12
 
@@ -25,15 +24,25 @@ _ACKS_COVERED = 12
 class Acks:
     """The receiving side's record of packet numbers."""
 
-    __slots__ = ("_bytes", "_heard_at", "_missing", "_reported", "_span", "due_at", "largest")
+    __slots__ = (
+        "_bytes",
+        "_heard_at",
+        "_missing",
+        "_reported",
+        "_span",
+        "_stalled_until",
+        "due_at",
+        "largest",
+    )
 
-    def __init__(self, largest: int = -1) -> None:
-        self.largest = self._reported = largest
+    def __init__(self) -> None:
+        self.largest = self._reported = -1
         self.due_at = math.inf
         """When an ack must go, even alone. Until then it rides on any packet."""
         self._missing = 0
         """Bit n is set if packet `largest - n` has not come."""
         self._heard_at = 0.0
+        self._stalled_until = -math.inf
         self._bytes = 0
         self._span = _MIN_SPAN
 
@@ -65,9 +74,9 @@ class Acks:
         if self.due_at < math.inf:
             self.due_at = now
 
-    def forget_hold(self) -> None:
-        """The newest packet has waited for longer than an ack can say."""
-        self._heard_at = -_FOREVER
+    def excuse(self, now: float) -> None:
+        """Packets read at this time have waited out a stall, for nobody knows how long."""
+        self._stalled_until = now
 
     def owe(self, size: int, now: float, *, newest: bool, at_once: bool) -> None:
         """Note that packets which need an ack have come."""
@@ -89,7 +98,7 @@ class Acks:
         self._bytes = 0
         self.due_at = math.inf
         hold = int((abs(now - self._heard_at) / HOLD_UNIT) ** 0.5)
-        if hold > HOLD_UNKNOWN:
+        if hold > HOLD_UNKNOWN or self._heard_at <= self._stalled_until:
             hold = HOLD_UNKNOWN
         if not self._missing or not self._missing & (1 << span) - 1:
             return ACK_HEAD.pack(ACK, self.largest & 0xFFFF, hold) + encode_varint(span)

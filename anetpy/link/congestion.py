@@ -167,7 +167,7 @@ class Congestion:
                 self._rivalry.on_queue(queue, share, cycle, now)
         else:
             self._grow(allowance, share)
-        self._rivalry.grow(share, self.packet_size)
+        self._rivalry.grow(share, cycle, self.packet_size)
 
     def _grow(self, allowance: float, share: float) -> None:
         self._window += share * allowance / 2

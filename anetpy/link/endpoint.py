@@ -10,11 +10,12 @@ from itertools import count
 from anetpy import limits
 from anetpy.link import handshake
 from anetpy.link.crypto import KEY, KeyPair, hkdf
-from anetpy.link.frozen import FrozenEndpoint
+from anetpy.link.frozen import FrozenEndpoint, freeze_link, thaw_link
 from anetpy.link.handshake import Step
 from anetpy.link.initiator import Initiator
 from anetpy.link.keyring import Keyring
-from anetpy.link.link import Link, State
+from anetpy.link.lifecycle import State
+from anetpy.link.link import Link
 from anetpy.link.noise import BadMessage
 from anetpy.link.owner import Entropy, Outgoing, Owner, Path, Shared
 from anetpy.link.responder import Responder
@@ -37,7 +38,15 @@ _SOON = 1e-6
 class Endpoint:
     """Is handed datagrams and the time, and hands back datagrams and its next deadline."""
 
-    def __init__(self, owner: Owner, *, entropy: Entropy, timeout: float, now: float) -> None:
+    def __init__(
+        self,
+        owner: Owner,
+        *,
+        entropy: Entropy,
+        timeout: float,
+        now: float,
+        private_key: bytes | None = None,
+    ) -> None:
         self._shared = Shared(owner, entropy)
         self.stats = self._shared.stats
         self.links: Mapping[int, Link] = self._shared.links
@@ -53,7 +62,9 @@ class Endpoint:
         self._paired: set[int] = set()
         self._was_thawed = False
         self._pausing = False
-        self._use_key(KeyPair(entropy(KEY)))
+        self._static = KeyPair(private_key or entropy(KEY))
+        self.public_key = self._static.public
+        self._responder = Responder(self._shared, self._static, self._new_id, self._accept)
 
     @property
     def accepting(self) -> bool:
@@ -89,7 +100,8 @@ class Endpoint:
     ) -> Link:
         """Start a handshake, which fails after `patience` seconds without progress."""
         link = self._known_link(Link(self._shared, self._new_id(), self._timeout, now))
-        link.expect_answer(path)
+        link.liveness.eager = True
+        link.paths.trust(path)
         self._initiators.append(
             Initiator(
                 self._shared,
@@ -125,9 +137,9 @@ class Endpoint:
         self._paired.add(remote_id)
         link = self._known_link(Link(self._shared, remote_id, None, now))
         link.install(keyring, round_trip=0.0)
-        link.open(None, now)
+        link.lifecycle.open()
         if self._pausing:
-            link.request_hold(int(limits.PAUSE_SECONDS))
+            link.signals.request_hold(int(limits.PAUSE_SECONDS))
         return link
 
     def ended_link(self, now: float) -> Link:
@@ -153,7 +165,7 @@ class Endpoint:
                         self._receive_one(path, [datagram], now)
         if self._shared.buffered > limits.SESSION_BUDGET:
             greediest = max(self.links.values(), key=lambda link: link.buffered)
-            greediest.reject("too much is half received, over all links", now)
+            greediest.lifecycle.reject("too much is half received, over all links", now)
 
     def transmit(self, now: float) -> Outgoing:
         """Run the timers that are due, and return the datagrams to send."""
@@ -176,7 +188,7 @@ class Endpoint:
                 if wake_at < link.wake_at:
                     link.wake_at = wake_at = wake_at if wake_at > now else now + _SOON
                     heappush(timers, (wake_at, next(self._tiebreak), link))
-                elif link.state is State.FORGOTTEN:
+                elif link.is_closed and link.lifecycle.state is State.FORGOTTEN:
                     link.wake_at = math.inf
                     self._known.pop(link.id, None)
         if out:
@@ -198,41 +210,41 @@ class Endpoint:
         for initiator in self._initiators:
             initiator.excuse(seconds)
         for link in self.links.values():
-            link.excuse(seconds, now)
+            link.liveness.excuse(seconds, now)
 
     def stall_heartbeats(self, now: float) -> Outgoing:
         """Return datagrams that ask every peer to wait a few seconds more for a stalled game."""
-        out = [] if self._pausing else [h for link in self.links.values() for h in link.heartbeat()]
+        links = [] if self._pausing else self._active()
+        out = [(link.path, [link.signals.heartbeat()]) for link in links if link.path]
         self._count(out)
         return out
 
     def pause(self, now: float) -> None:
         """Before a freeze: ask every peer to wait for `limits.PAUSE_SECONDS`."""
         self._pausing = True
-        for link in self.links.values():
-            link.request_hold(int(limits.PAUSE_SECONDS))
+        for link in self._active():
+            link.signals.request_hold(int(limits.PAUSE_SECONDS))
 
     @property
     def pause_acknowledged(self) -> bool:
         """Whether every peer that can be expected to has heard `pause`."""
-        return all(link.hold_is_settled for link in self.links.values())
+        return all(link.signals.is_settled for link in self._active() if link.is_open)
 
     def unpause(self, now: float) -> None:
         """Tell every peer that there will be no freeze after all."""
         self._pausing = False
-        for link in self.links.values():
-            link.request_hold(0)
+        for link in self._active():
+            link.signals.request_hold(0)
 
     def freeze(self) -> FrozenEndpoint:
         """Return the keys and the open links. After a thaw, this endpoint must not be used."""
-        links = [link for link in self.links.values() if link.state is State.OPEN]
         return FrozenEndpoint(
             private_key=self._static.private,
             accepting=self.accepting,
             password=self.password,
             timeout=self._timeout,
             paired=sorted(self._paired),
-            links=[link.freeze(self._now) for link in links],
+            links=[freeze_link(link, self._now) for link in self.links.values() if link.is_open],
         )
 
     @classmethod
@@ -240,19 +252,18 @@ class Endpoint:
         cls, owner: Owner, frozen: FrozenEndpoint, *, entropy: Entropy, now: float
     ) -> Endpoint:
         """Carry on from `freeze`, perhaps in another process and at another address."""
-        endpoint = cls(owner, entropy=entropy, timeout=frozen.timeout, now=now)
-        endpoint._use_key(KeyPair(frozen.private_key))
+        endpoint = cls(
+            owner, entropy=entropy, timeout=frozen.timeout, now=now, private_key=frozen.private_key
+        )
         endpoint.accepting, endpoint.password = frozen.accepting, frozen.password
         endpoint._paired = set(frozen.paired)
         endpoint._was_thawed = True
         for link in frozen.links:
-            endpoint._known_link(Link.thaw(endpoint._shared, link, now))
+            endpoint._known_link(thaw_link(endpoint._shared, link, now))
         return endpoint
 
-    def _use_key(self, static: KeyPair) -> None:
-        self._static = static
-        self.public_key = static.public
-        self._responder = Responder(self._shared, static, self._new_id, self._accept)
+    def _active(self) -> list[Link]:
+        return [link for link in self.links.values() if link.lifecycle.is_active]
 
     def _new_id(self) -> int:
         while True:
@@ -264,7 +275,7 @@ class Endpoint:
         self._known[link.id] = link
         return link
 
-    def _accept(self, link_id: int, path: Path, now: float) -> Link | None:
+    def _accept(self, link_id: int, now: float) -> Link | None:
         if link_id in self._known:
             return None
         return self._known_link(Link(self._shared, link_id, self._timeout, now))
@@ -284,7 +295,7 @@ class Endpoint:
         if len(datagram) > PACKET_OVERHEAD and datagram[0] < FIRST_MARKER:
             link_id = int.from_bytes(datagram[:3])
             link = self._known.get(link_id) or self._wanted(link_id, now)
-            if link is not None and link.state is not State.FORGOTTEN:
+            if link is not None:
                 link.receive(path, datagrams, now)
             elif link_id >= PAIR_IDS:
                 self._answer(path, RESET.to_bytes() + datagram[:HEADER])
@@ -298,8 +309,9 @@ class Endpoint:
             self._receive_signal(path, datagram, now)
         elif marker == RESET and len(datagram) == 1 + HEADER:
             remote_id = int.from_bytes(datagram[1:4])
-            for link in [link for link in self.links.values() if link.remote_id == remote_id]:
-                link.receive_reset(path, datagram[1:], now)
+            for link in self._active():
+                if link.signals.keyring.remote_id == remote_id:
+                    link.liveness.on_reset(path, int.from_bytes(datagram[4:]), now)
         else:
             self.stats.drop("malformed")
 
@@ -314,8 +326,8 @@ class Endpoint:
     def _receive_signal(self, path: Path, datagram: bytes, now: float) -> None:
         link_id = int.from_bytes(datagram[1:4])
         link = self._known.get(link_id) or self._wanted(link_id, now)
-        if link is not None and link.state in (State.OPEN, State.CLOSING):
-            link.receive_signal(path, datagram, now)
+        if link is not None and link.lifecycle.is_active:
+            link.signals.receive(path, datagram, now)
 
     def _receive_handshake(self, path: Path, datagram: bytes, now: float) -> None:
         message = handshake.unwrap(datagram)

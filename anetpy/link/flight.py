@@ -24,7 +24,6 @@ A train of several has one piece, in equal shares.
 """
 
 _WRITTEN_OFF_MEMORY = 4096
-_EAGER_PROBES = 4
 
 
 class LossListener(Protocol):
@@ -65,18 +64,19 @@ class Flight:
         "_reordering",
         "_shared",
         "_suspects",
+        "_untimed_until",
         "_written_off",
         "bytes",
         "congestion",
         "largest_acked",
         "largest_size",
         "loss",
+        "overdue_at",
         "probes",
         "progress_at",
         "round_trip",
         "sent",
         "sent_at",
-        "untimed_until",
     )
 
     def __init__(self, shared: Shared, listener: LossListener, packet_size: int) -> None:
@@ -90,9 +90,11 @@ class Flight:
         self.sent_at = 0.0
         self.progress_at = math.inf
         """Since when an ack has been awaited."""
+        self.overdue_at = math.inf
+        """When a packet will count as lost, or the wait for an ack as long."""
         self.probes = 0
         """Probes sent since then."""
-        self.untimed_until = -math.inf
+        self._untimed_until = -math.inf
         """Packets sent by this time may have waited out a stall, so their acks are not timed."""
         self._suspects: list[Sent] = []
         self._lost_at = math.inf
@@ -111,18 +113,26 @@ class Flight:
         """Note packets that need an ack."""
         if not self.bytes:
             self.progress_at = sent[2]
+            self.overdue_at = sent[2] + self.round_trip.patience
         self.sent.append(sent)
         self.sent_at = sent[2]
         self.bytes += sent[1] * sent[3]
 
-    def probe_at(self, extra: float, longest: float) -> float:
-        """Return when to give up waiting for an ack, and ask for one."""
-        if not self.sent:
-            return math.inf
-        wait = self.round_trip.patience + extra
-        if (ignored := self.probes - (0 if extra else _EAGER_PROBES)) > 0:
-            wait = max(wait, min(longest + 4 * extra, wait * 1.4 ** min(ignored, 20)))
-        return self.sent_at + wait
+    def watch(self, now: float) -> bool:
+        """Set `overdue_at`, and return whether an ack is overdue already."""
+        late_at = self.progress_at + self.round_trip.patience
+        self.overdue_at = min(self._lost_at, late_at if late_at > now else math.inf)
+        return late_at <= now
+
+    def excuse(self, seconds: float, now: float) -> None:
+        """Don't count time in which either end did not run."""
+        if self.bytes:
+            self.progress_at = min(now, self.progress_at + seconds)
+        self.sent_at = self._untimed_until = now
+
+    def forget_timing(self) -> None:
+        """What is in flight went another way, and says nothing of the path now in use."""
+        self._untimed_until, self.probes = self.sent_at, 0
 
     def on_ack(self, largest: int, absent: int, hold: float | None, now: float) -> None:
         """Take an ack. Bit n of `absent`, however high, is set unless `largest - n` has come."""
@@ -150,37 +160,31 @@ class Flight:
                 arrived.append(sent)
         if arrived:
             self._settle(arrived, hold if len(arrived) > late else None, now)
-        if self._suspects:
-            self.detect_losses(now)
-        else:
-            self._lost_at = math.inf
-        if not self.bytes:
-            self.progress_at = math.inf
-
-    @property
-    def lost_at(self) -> float:
-        """When `detect_losses` next has something to do."""
-        return self._lost_at
+        self.detect_losses(now)
 
     def detect_losses(self, now: float) -> None:
         """Give up on the packets that an ack left out, once they are overdue."""
-        trip = self.round_trip
+        self._lost_at = self._write_off_overdue(now) if self._suspects else math.inf
+        if not self.bytes:
+            self.progress_at = math.inf
+        late_at = self.progress_at + self.round_trip.patience
+        self.overdue_at = late_at if late_at < self._lost_at else self._lost_at
+
+    def _write_off_overdue(self, now: float) -> float:
+        trip, suspects = self.round_trip, self._suspects
         wait = max(trip.latest, trip.smoothed) * 1.06 + 0.001 + self._reordering
-        suspects = self._suspects
         while suspects and suspects[0][2] + wait <= now:
             first, count, sent_at, size, _ = sent = suspects.pop(0)
             self.bytes -= count * size
             self._shared.stats.lost += count
-            if sent_at > self.untimed_until:
+            if sent_at > self._untimed_until:
                 self.loss.lose(first, count)
                 self.congestion.on_loss(count, size, sent_at, now)
                 age = self.largest_acked - first - count + 1
                 if age < _WRITTEN_OFF_MEMORY:
                     self._written_off |= (1 << count) - 1 << age
             self._listener.on_loss(sent, now)
-        self._lost_at = suspects[0][2] + wait if suspects else math.inf
-        if not self.bytes:
-            self.progress_at = math.inf
+        return suspects[0][2] + wait if suspects else math.inf
 
     def abandon(self) -> list[Sent]:
         """Stop waiting for every packet, and return them."""
@@ -188,7 +192,7 @@ class Flight:
         self._suspects.clear()
         self.sent.clear()
         self.bytes = self.probes = 0
-        self._lost_at = self.progress_at = math.inf
+        self._lost_at = self.overdue_at = self.progress_at = math.inf
         return abandoned
 
     def _sort(self, sent: Sent, largest: int, absent: int, arrived: list[Sent]) -> None:
@@ -216,7 +220,7 @@ class Flight:
         self.probes = 0
         oldest = arrived[0][2]
         sample = math.inf
-        if hold is not None and arrived[-1][2] > self.untimed_until:
+        if hold is not None and arrived[-1][2] > self._untimed_until:
             sample = now - arrived[-1][2] - hold
             if sample < 0:
                 sample = 0.0

@@ -1,4 +1,4 @@
-"""An endpoint at rest. The fields are part of the freeze file's format."""
+"""Links at rest. The fields are part of the freeze file's format."""
 
 from __future__ import annotations
 
@@ -6,13 +6,16 @@ from typing import Any
 
 from msgspec import Struct
 
-from anetpy.link.keyring import FrozenKeyring
-from anetpy.link.owner import Path
-from anetpy.link.streams import FrozenReceiveStream, FrozenSendStream
+from anetpy.link.crypto import KEY, KeyPair
+from anetpy.link.keyring import FrozenKeyring, Keyring
+from anetpy.link.lifecycle import Farewell
+from anetpy.link.link import Link
+from anetpy.link.owner import Shared
+from anetpy.link.streams import FrozenReceiveStream, FrozenSendStream, ReceiveStream, SendStream
 
 
 class FrozenLink(Struct, kw_only=True):
-    """An open link at rest."""
+    """An open link."""
 
     id: int
     keyring: FrozenKeyring
@@ -22,7 +25,7 @@ class FrozenLink(Struct, kw_only=True):
     holds_heard: int
     sending: dict[int, FrozenSendStream]
     receiving: dict[int, FrozenReceiveStream]
-    farewell: bytes
+    farewell: Farewell | None
     direct: Any
     proven: Any
     relay: Any
@@ -37,7 +40,7 @@ class FrozenLink(Struct, kw_only=True):
 
 
 class FrozenEndpoint(Struct, kw_only=True):
-    """An endpoint at rest. It holds secret keys."""
+    """An endpoint. It holds secret keys."""
 
     private_key: bytes
     accepting: bool
@@ -47,11 +50,56 @@ class FrozenEndpoint(Struct, kw_only=True):
     links: list[FrozenLink]
 
 
-def thaw_path(stored: Any) -> Path:
-    """Give a path back the tuples that MessagePack turned into lists."""
-    path: Path = _tuples(stored)
-    return path
+def freeze_link(link: Link, now: float) -> FrozenLink:
+    """Return an open link as plain data."""
+    return FrozenLink(
+        id=link.id,
+        keyring=link.signals.keyring.freeze(),
+        next_packet=link.sender.sealer.number,
+        largest_received=link.receiver.acks.largest,
+        holds_sent=link.signals.sent,
+        holds_heard=link.signals.heard,
+        sending={channel: each.freeze() for channel, each in link.sender.streams.items()},
+        receiving={channel: each.freeze() for channel, each in link.receiver.streams.items()},
+        farewell=link.lifecycle.farewell,
+        direct=link.paths.direct,
+        proven=link.paths.proven,
+        relay=link.paths.relay,
+        offered=list(link.paths.offered),
+        timeout=link.timeout,
+        held_for=max(0.0, link.liveness.held_until - now),
+        eager=link.liveness.eager,
+        heard=link.heard,
+        heard_directly=link.heard_directly,
+        receive_budget=link.receive_budget,
+        round_trip=link.sender.flight.round_trip.smoothed,
+    )
+
+
+def thaw_link(shared: Shared, frozen: FrozenLink, now: float) -> Link:
+    """Restore a link. It sends no packet until the peer has accepted its new key."""
+    link = Link(shared, frozen.id, frozen.timeout, now)
+    link.install(Keyring.thaw(frozen.keyring, KeyPair(shared.entropy(KEY))), frozen.round_trip)
+    link.heard, link.heard_directly = frozen.heard, frozen.heard_directly
+    link.receive_budget = frozen.receive_budget
+    link.signals.sent, link.signals.heard = frozen.holds_sent, frozen.holds_heard
+    link.sender.sealer.number = frozen.next_packet
+    link.receiver.acks.largest = frozen.largest_received
+    for channel, sending in frozen.sending.items():
+        link.sender.restore(SendStream.thaw(channel, sending))
+    for channel, receiving in frozen.receiving.items():
+        link.receiver.restore(channel, ReceiveStream.thaw(receiving))
+    link.lifecycle.farewell, link.lifecycle.is_ending = frozen.farewell, bool(frozen.farewell)
+    link.paths.direct, link.paths.proven = _tuples(frozen.direct), _tuples(frozen.proven)
+    link.paths.offer(_tuples(frozen.offered), _tuples(frozen.relay))
+    link.liveness.eager = frozen.eager
+    if frozen.held_for:
+        link.hold(frozen.held_for, now)
+    link.signals.request_hold(0)  # Outranks any hold from before the freeze that is still about.
+    link.lifecycle.open()
+    return link
 
 
 def _tuples(value: Any) -> Any:
+    """Give a path back the tuples that MessagePack turned into lists."""
     return tuple(map(_tuples, value)) if isinstance(value, list | tuple) else value

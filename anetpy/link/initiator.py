@@ -67,7 +67,7 @@ class Initiator:
     def receive(self, step: int, body: bytes, now: float) -> None:
         """Take a message that carries this attempt's token. Raises BadMessage."""
         if step == Step.REFUSAL and body and body[0] in _REFUSALS:
-            self.link.fail(Reason(body[0]), _REFUSALS[body[0]], now)
+            self.link.lifecycle.fail(Reason(body[0]), _REFUSALS[body[0]], now)
         elif step == Step.COOKIE and self._step is Step.KNOCK and len(body) == COOKIE_SIZE:
             self._hello(body, now)
         elif step == Step.REPLY and self._step is Step.HELLO:
@@ -79,7 +79,7 @@ class Initiator:
     def transmit(self, out: Outgoing, now: float) -> None:
         """Send the current message if it is due, or give up."""
         if now >= self._give_up_at:
-            self.link.fail(Reason.NO_ANSWER, "nobody answered", now)
+            self.link.lifecycle.fail(Reason.NO_ANSWER, "nobody answered", now)
         elif now >= self._send_at:
             speed = self._shared.owner.path_capabilities(self._path).bytes_per_second
             copies = 2 if self._tries >= 2 and not speed else 1
@@ -112,7 +112,9 @@ class Initiator:
         payload = noise.read_second(reply)
         remote_id = handshake.read_link_id(payload)
         if self._host_key not in (None, noise.remote_static):
-            self.link.fail(Reason.WRONG_HOST, "another host answered than the one listed", now)
+            self.link.lifecycle.fail(
+                Reason.WRONG_HOST, "another host answered than the one listed", now
+            )
             return
         psk = self._exchange.finish(payload[ID_SIZE:]) if self._exchange else b""
         message = noise.write_third(self.link.id.to_bytes(ID_SIZE), psk)

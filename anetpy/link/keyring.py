@@ -98,11 +98,14 @@ class Keyring:
         return self._ours.public + _fingerprint(self._theirs) + b"".join(ancestors)
 
     def adopt(self, announcement: bytes) -> bool:
-        """Take the announced key if it succeeds the one held. Raises ValueError if it is weak."""
+        """Take the announced key if it succeeds the one held."""
         starts = range(KEY + _FINGERPRINT, len(announcement), _FINGERPRINT)
         if _fingerprint(self._theirs) not in [announcement[i : i + _FINGERPRINT] for i in starts]:
             return False
-        self._agreed = self._ours.agree(announcement[:KEY])
+        try:
+            self._agreed = self._ours.agree(announcement[:KEY])
+        except ValueError:
+            return False
         self._theirs = announcement[:KEY]
         return True
 

@@ -57,11 +57,11 @@ class Sizer:
     """Halves the datagram size while large ones vanish and small ones arrive, then tries again."""
 
     __slots__ = (
+        "_largest",
+        "_passing",
         "_retry_after",
         "_strikes",
         "_struck_at",
-        "_largest",
-        "_passing",
         "retry_at",
         "size",
         "suspect",

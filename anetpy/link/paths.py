@@ -4,16 +4,23 @@ A direct path is used only after it has echoed a challenge, so nobody can point 
 party. Until one has, or when it goes silent, the relay is used.
 """
 
-import math
-from collections.abc import Sequence
+from __future__ import annotations
 
-from anetpy.link.owner import Entropy, Path
-from anetpy.link.wire import TOKEN
+from collections.abc import Sequence
+from math import inf
+from typing import TYPE_CHECKING
+
+from anetpy.link.owner import RELAY, Path
+from anetpy.link.wire import CHALLENGE, RESPONSE, TOKEN
+
+if TYPE_CHECKING:
+    from anetpy.link.link import Link
 
 _MAX_CANDIDATES = 12
 _FIRST_WAIT = 0.1
 _LONGEST_WAIT = 15.0
 _TRIES_FOR_A_SIGHTING = 8
+_SILENT_SECONDS = 0.5
 
 
 class _Candidate:
@@ -21,97 +28,157 @@ class _Candidate:
 
     def __init__(self, token: bytes) -> None:
         self.token = token
-        self.due_at = -math.inf
+        self.due_at = -inf
         self.tries = 0
 
 
 class Paths:
     """The path in use, the ones offered, and the ones being tried."""
 
-    __slots__ = ("_candidates", "_entropy", "direct", "due_at", "offered", "proven", "relay")
+    __slots__ = (
+        "_candidates",
+        "_carrier",
+        "_fell_back_for",
+        "_link",
+        "direct",
+        "may_be_busy",
+        "offered",
+        "proven",
+        "relay",
+        "round_trip_guess",
+    )
 
-    def __init__(self, entropy: Entropy) -> None:
-        self._entropy = entropy
+    def __init__(self, link: Link) -> None:
+        self._link = link
         self.direct: Path | None = None
         """The direct path in use."""
         self.proven: Path | None = None
         """The last direct path that worked."""
         self.relay: Path | None = None
         self.offered: list[Path] = []
-        self.due_at = math.inf
-        """When `challenges` next has something to do."""
+        self.may_be_busy = False
+        """Whether the path's driver pushes back."""
+        self.round_trip_guess = 0.0
+        self._carrier: int | None = None
+        """The one that the sender is set up for."""
         self._candidates: dict[Path, _Candidate] = {}
+        self._fell_back_for = -inf
 
-    @property
-    def current(self) -> Path | None:
-        """The path to send on."""
-        return self.direct or self.relay or self.proven
-
-    def untried(self) -> list[Path]:
-        """Return the direct paths where the peer may be."""
-        return [*self.offered, *self._candidates]
+    def trust(self, path: Path) -> None:
+        """Use a path that has answered."""
+        if path[0] == RELAY:
+            self.relay = path
+        else:
+            self.direct = self.proven = path
+            self._candidates.clear()
+        self.follow()
 
     def offer(self, direct: Sequence[Path], relay: Path | None) -> None:
         """Take the owner's word on where the peer may be."""
-        self.offered = list(direct)[: _MAX_CANDIDATES - 2]
-        self.relay = relay
+        self.offered, self.relay = list(direct)[: _MAX_CANDIDATES - 2], relay
         if self.direct is None:
-            self._try_offered()
+            self._try_all()
+        self.follow()
 
-    def adopt(self, path: Path) -> None:
-        """Use a direct path that has answered."""
-        self.direct = self.proven = path
-        self._candidates.clear()
-        self.due_at = math.inf
+    def possible(self) -> list[Path]:
+        """Return every path where the peer may be."""
+        paths = [self._link.path, self.relay, *self.offered, *self._candidates]
+        return [path for path in dict.fromkeys(paths) if path is not None]
+
+    def follow(self) -> None:
+        """Move the link to the best path, at the next `run`."""
+        link = self._link
+        old, link.path = link.path, self.direct or self.relay or self.proven
+        if link.path != old and link.sender.flight.bytes:
+            link.sender.flight.forget_timing()
+            link.ping()
+        link.liveness.in_doubt = True
+        link.review()
 
     def sighted(self, path: Path) -> None:
-        """The peer's newest packet came by a direct path that is not in use."""
-        candidate = self._candidates.get(path)
-        if candidate is None or candidate.tries > _TRIES_FOR_A_SIGHTING:
-            self._try(path)
+        """The peer was last heard from by this path: try it, if it is new."""
+        if path[0] != RELAY and path != self.direct:
+            candidate = self._candidates.get(path)
+            if candidate is None or candidate.tries > _TRIES_FOR_A_SIGHTING:
+                self._try(path)
 
-    def went_silent(self) -> None:
-        """Fall back on the relay, and look for a direct path again."""
-        if self.relay is not None or self.offered:
-            self.direct = None
-            self._try_offered()
+    def on_packet(self, path: Path, *, is_probe: bool) -> None:
+        """The peer's newest packet came by this path."""
+        link = self._link
+        if not (is_probe and self.direct):
+            self.sighted(path)
+        owes_ack = link.receiver.acks.due_at < inf
+        if path[0] == RELAY and self.direct and owes_ack and not link.sender.flight.bytes:
+            link.ping()  # The peer has given up on the direct path; see whether we should too.
 
-    def answered(self, token: bytes) -> None:
-        """Take the echo of a challenge."""
-        for path, candidate in self._candidates.items():
+    def on_frame(self, path: Path, code: int, token: bytes) -> None:
+        """Echo a challenge, or take the echo of one."""
+        if code == CHALLENGE:
+            self._send(path, RESPONSE, token)
+            return
+        for tried, candidate in list(self._candidates.items()):
             if candidate.token == token:
-                self.adopt(path)
-                return
+                self.trust(tried)
 
-    def challenges(self, now: float) -> list[tuple[Path, bytes]]:
-        """Return the paths that are due a challenge, with their tokens."""
-        due = []
+    def fall_back_at(self) -> float:
+        """Return when the wait for an ack will have been long enough to blame the path."""
+        since = self._link.sender.flight.progress_at
+        if since <= self._fell_back_for or not (self.relay or self.offered):
+            return inf
+        return since + max(_SILENT_SECONDS, 2.5 * self._link.liveness.patience())
+
+    def fall_back(self) -> None:
+        """Use the relay, and look for a direct path again."""
+        self._fell_back_for = self._link.sender.flight.progress_at
+        self.direct = None
+        self._try_all()
+        self.follow()
+        self._prepare_sender()
+
+    def run(self, now: float) -> None:
+        """Send the challenges that are due."""
+        self._prepare_sender()
+        if not self._link.is_keyed:
+            return
         for path, candidate in list(self._candidates.items()):
+            lasting = path in self.offered or path == self.proven
             if candidate.due_at > now:
                 continue
-            lasting = path in self.offered or path == self.proven
             if candidate.tries >= _TRIES_FOR_A_SIGHTING and not lasting:
                 del self._candidates[path]
                 continue
-            candidate.due_at = now + min(
-                _LONGEST_WAIT, _FIRST_WAIT * 1.3 ** min(candidate.tries, 30)
-            )
+            wait = _FIRST_WAIT * 1.3 ** min(candidate.tries, 30)
+            candidate.due_at = now + min(_LONGEST_WAIT, wait)
             candidate.tries += 1
-            due.append((path, candidate.token))
-        self.due_at = min((each.due_at for each in self._candidates.values()), default=math.inf)
-        return due
+            self._send(path, CHALLENGE, candidate.token)
 
-    def _try_offered(self) -> None:
-        for path in [*self.offered, *filter(None, [self.proven])]:
-            if path not in self._candidates or path == self.proven:
+    def deadline(self) -> float:
+        """Return when `run` is next due."""
+        if not (self._candidates and self._link.is_keyed):
+            return inf
+        return min(candidate.due_at for candidate in self._candidates.values())
+
+    def _prepare_sender(self) -> None:
+        link = self._link
+        if link.path is not None and link.path[0] != self._carrier:
+            self._carrier = link.path[0]
+            capabilities = link.shared.owner.path_capabilities(link.path)
+            self.may_be_busy = bool(capabilities.bytes_per_second) or not capabilities.mesh
+            link.sender.use_path(capabilities, link.rtt or self.round_trip_guess)
+
+    def _send(self, path: Path, code: int, token: bytes) -> None:
+        self._link.send_aside(path, self._link.sender.seal_alone(code.to_bytes() + token))
+
+    def _try_all(self) -> None:
+        for path in self.offered:
+            if path not in self._candidates:
                 self._try(path)
+        if self.proven:
+            self._try(self.proven)
 
     def _try(self, path: Path) -> None:
-        if path in self._candidates:
-            self._candidates[path].tries = 0
-            self._candidates[path].due_at = -math.inf
-        else:
-            if len(self._candidates) >= _MAX_CANDIDATES:
-                self._candidates.popitem()
-            self._candidates[path] = _Candidate(self._entropy(TOKEN))
-        self.due_at = -math.inf
+        old = self._candidates.pop(path, None)
+        if len(self._candidates) >= _MAX_CANDIDATES:
+            self._candidates.popitem()
+        self._candidates[path] = _Candidate(old.token if old else self._link.shared.entropy(TOKEN))
+        self._link.review()

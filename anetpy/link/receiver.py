@@ -43,7 +43,6 @@ class Receiver:
         "_at_once",
         "_found",
         "_owed",
-        "_previous",
         "_sender",
         "_shared",
         "acks",
@@ -52,6 +51,7 @@ class Receiver:
         "opener",
         "reassembly",
         "streams",
+        "was_newest",
     )
 
     def __init__(self, shared: Shared, acks: Acks, sender: Sender) -> None:
@@ -62,11 +62,12 @@ class Receiver:
         self.streams: dict[int, ReceiveStream] = {}
         self.reassembly = Reassembly(shared.stats)
         self.buffered = 0
+        self.was_newest = False
+        """Whether the last packets read were ahead of all before."""
         self.discarding = False
         """Whether data is acknowledged and thrown away, the peer's farewell aside."""
         self._found: list[tuple[int, list[Record]]] = []
         self._owed = 0
-        self._previous = -1
         self._at_once = False
 
     def receive(self, datagrams: list[bytes], now: float) -> list[tuple[int, list[Record]]] | None:
@@ -77,8 +78,9 @@ class Receiver:
         if self.opener is None:
             return None
         acks, datagram = self.acks, datagrams[0]
-        self._previous = largest = acks.largest
+        largest = acks.largest
         first = largest + ((datagram[3] << 8 | datagram[4]) - largest + 0x8000 & 0xFFFF) - 0x8000
+        self.was_newest = first > largest
         self._found = []
         self._owed, self._at_once = 0, False
         try:
@@ -95,6 +97,17 @@ class Receiver:
         if self._owed:
             acks.owe(self._owed, now, newest=first > largest, at_once=self._at_once)
         return self._found
+
+    def has_reached(self, ends: dict[int, int]) -> bool:
+        """Return whether each of these channels has been delivered up to its end."""
+        streams = self.streams
+        return all(each in streams and streams[each].position >= ends[each] for each in ends)
+
+    def restore(self, channel: int, stream: ReceiveStream) -> None:
+        """Take on a thawed stream."""
+        self.streams[channel] = stream
+        self.buffered += stream.buffered
+        self._shared.buffered += stream.buffered
 
     def discard(self) -> None:
         """Drop what is half received, and all data from now on."""
@@ -144,7 +157,7 @@ class Receiver:
                 self._read_data(number, packet[at:], now)
                 return
             elif code in (ACK, ACK_WITH_GAPS):
-                at = self._read_ack(number, packet, at, now)
+                at = self._read_ack(packet, at, now)
             elif code == wire.PING:
                 self._owed += 1
                 self._at_once = True
@@ -172,7 +185,7 @@ class Receiver:
         else:
             raise ProtocolError("a frame is of an unknown type")
 
-    def _read_ack(self, number: int, packet: bytes, at: int, now: float) -> int:
+    def _read_ack(self, packet: bytes, at: int, now: float) -> int:
         code, low_bits, hold = ACK_HEAD.unpack_from(packet, at)
         span, at = wire.decode_varint(packet, at + ACK_HEAD.size)
         newest = self._sender.sealer.number - 1
@@ -184,7 +197,7 @@ class Receiver:
             start, at = at, at + (span + 7) // 8
             absent |= int.from_bytes(packet[start:at])
         # The short number in an ack that was long delayed could be mistaken for a recent one.
-        if number > self._previous:
+        if self.was_newest:
             held = None if hold == HOLD_UNKNOWN else hold * hold * HOLD_UNIT
             self._sender.flight.on_ack(largest, absent, held, now)
         return at

@@ -18,7 +18,7 @@ from anetpy.link.handshake import COOKIE_SIZE, ID_SIZE, PASSWORD_DELAY, Password
 from anetpy.link.keyring import Keyring
 from anetpy.link.link import Link
 from anetpy.link.noise import BadMessage, Noise, WrongPsk
-from anetpy.link.owner import Outgoing, Path, Shared
+from anetpy.link.owner import RELAY, Outgoing, Path, Shared
 from anetpy.link.wire import VERSION
 
 _MAX_ATTEMPTS = 1024
@@ -64,7 +64,7 @@ class Responder:
         shared: Shared,
         static: KeyPair,
         new_id: Callable[[], int],
-        new_link: Callable[[int, Path, float], Link | None],
+        new_link: Callable[[int, float], Link | None],
     ) -> None:
         self.accepting = False
         self.password: str | None = None
@@ -191,13 +191,15 @@ class Responder:
             paid_at = max(now, self._guesses_paid_at.pop(source, now)) + _SECONDS_PER_GUESS
             _remember(self._guesses_paid_at, source, paid_at)
             return _refusal(token, Reason.WRONG_PASSWORD)
-        attempt.link = link = self._new_link(attempt.link_id, attempt.path, now)
+        attempt.link = link = self._new_link(attempt.link_id, now)
         if link is None:
             return handshake.wrap(Step.RESTART, token, b"")
         receiving, sending = noise.split()
         keyring = Keyring(remote_id, noise.remote_static, sending, receiving, self._static)
         link.install(keyring, round_trip=min(now - attempt.began_at, 0.5))
-        link.open(attempt.path, now)
+        link.paths.trust(attempt.path)
+        link.heard, link.heard_directly = True, attempt.path[0] != RELAY
+        link.lifecycle.open_after_handshake(now)
         return b""
 
 

@@ -11,6 +11,8 @@ _FOREIGN_QUEUE = 0.012
 _FIRST_DIP_SECONDS = 2.0
 _DIP_SECONDS = 4.0
 _BACK_OFF = 0.8
+_USUAL_CYCLE = 0.25
+"""CUBIC grows by the clock, so over longer round trips each must count for more."""
 
 
 class Rivalry:
@@ -64,13 +66,11 @@ class Rivalry:
             elif foreign and not self.window:
                 self.window = max(self._last_window, fair_rate * self._least)
 
-    def grow(self, share: float, packet_size: int) -> None:
+    def grow(self, share: float, cycle: float, packet_size: int) -> None:
         """Grow for a share of a cycle: as a new flow would until the first loss, then slowly."""
         if self.window:
-            starting = self._cut_at == -math.inf
-            self.window += share * (
-                self.window / 3 if starting else (self.window * packet_size) ** 0.5 / 3
-            )
+            steady = math.sqrt(self.window * packet_size) * max(1.0, cycle / _USUAL_CYCLE) ** 2
+            self.window += share * (self.window if self._cut_at == -math.inf else steady) / 3
 
     def on_loss(self, sent_at: float, now: float) -> None:
         """Back off, once a round trip."""

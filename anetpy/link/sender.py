@@ -100,6 +100,13 @@ class Sender:
         self._shared.queued += size
         self.schedule(stream)
 
+    def restore(self, stream: SendStream) -> None:
+        """Take on a thawed stream."""
+        self.streams[stream.channel] = stream
+        self.queued += stream.end - stream.base
+        self._shared.queued += stream.end - stream.base
+        self.schedule(stream)
+
     def schedule(self, stream: SendStream) -> None:
         """Put a stream that has something to send in the queue that suits it."""
         if stream.channel == BACKGROUND:
@@ -123,6 +130,7 @@ class Sender:
         for queue in (self.streams, self._urgent, self._bulk, self._background):
             queue.clear()
         self.redundancy.waiting.clear()
+        self.ping_wanted = False
 
     def resend_all(self) -> None:
         """Queue again all that is in flight, because the peer cannot have read it."""
@@ -140,8 +148,13 @@ class Sender:
         if self.redundancy.review_at == math.inf:
             self.redundancy.review_at = now
 
-    def expire(self, now: float) -> None:
-        """Drop unreliable records that have waited too long."""
+    def stand_by(self, until: float, now: float) -> float:
+        """Nothing can be sent until then. Return when to come back."""
+        if self.unreliable.frames:
+            self._expire(now)
+        return until
+
+    def _expire(self, now: float) -> None:
         line_time = 2 * self.sizer.size / self.pacer.line
         self.unreliable.expire(now, _STALE_SECONDS + self.flight.round_trip.smoothed + line_time)
 
@@ -160,6 +173,8 @@ class Sender:
             out.append(self._packet([], self.sizer.size, now, urgent=False))
         elif self._acks.due_at <= now:
             out.append(self.seal_alone(self._acks.frame(now, self.sizer.size // 2)))
+        elif self._acks.due_at < self.wake_at:
+            self.wake_at = self._acks.due_at
         return out
 
     def probe(self, now: float) -> bytes:
@@ -194,6 +209,8 @@ class Sender:
     def _send_data(self, out: list[bytes], now: float) -> None:
         flight, pacer, size = self.flight, self.pacer, self.sizer.size
         congestion = flight.congestion
+        if pacer.blocked and self.unreliable.frames:
+            self._expire(now)
         pacer.refill(congestion.pace, congestion.burst, now)
         overdraft = _URGENT_PACKETS * size
         advance = min(overdraft, pacer.line * _LINE_ADVANCE)
@@ -227,7 +244,7 @@ class Sender:
         if space > 0:
             self.wake_at = pacer.ready_at(advance)
         if self.unreliable.frames:
-            self.expire(now)
+            self._expire(now)
 
     def _send_bulk(
         self, queue: list[SendStream], allowed: float, out: list[bytes], now: float
