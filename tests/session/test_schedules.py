@@ -4,6 +4,7 @@ ANETPY_SCHEDULES sets how many schedules are tried, and ANETPY_SEED which.
 """
 
 import itertools
+import math
 import os
 import tempfile
 from pathlib import Path
@@ -19,6 +20,7 @@ from simulated import GAME
 
 CONFIG = Config(timeout=6)
 QUIET_PERIOD = 4 * CONFIG.timeout
+FREEZE_PATIENCE = 120
 anyone = st.integers(0, 7)
 pauses = st.sampled_from([0, 0, 0.01, 0.1, 0.5, 3, 6.1])
 
@@ -71,7 +73,7 @@ class Schedules(RuleBasedStateMachine):
         self.numbers = itertools.count()
         self.members = [Member(self.net.host("S", game=GAME, player="first", config=CONFIG))]
         self.was_disturbed = False
-        self.patient_until = 0
+        self.patient_until = self.thawed_at = -math.inf
         for _ in range(guests):
             self.join(0, 0)
         self.wait(3)
@@ -83,6 +85,11 @@ class Schedules(RuleBasedStateMachine):
             member.poll()
             assert member.session.is_open or self.was_disturbed or not was_in
         self.members = [member for member in self.members if member.session.is_open]
+
+    def disturb(self):
+        self.was_disturbed = True
+        if self.net.now < self.thawed_at + 3:  # Some may never hear that the freeze is over.
+            self.patient_until = self.net.now + FREEZE_PATIENCE
 
     def pick(self, index, *, hosting=False):
         """Return a list of at most one joined member."""
@@ -106,7 +113,7 @@ class Schedules(RuleBasedStateMachine):
         for member in self.pick(who, hosting=hosting):
             self.members.remove(member)
             if crash:
-                self.was_disturbed = True
+                self.disturb()
                 self.net.machine(member.session).crash()
             else:
                 member.session.close(wait=False)
@@ -114,7 +121,7 @@ class Schedules(RuleBasedStateMachine):
 
     @rule(side=st.sets(anyone, min_size=1), pause=pauses)
     def partition(self, side, pause):
-        self.was_disturbed = True
+        self.disturb()
         sessions = [member.session for member in self.members]
         apart = [session for index, session in enumerate(sessions) if index in side]
         self.net.partition(apart, [session for session in sessions if session not in apart])
@@ -143,10 +150,11 @@ class Schedules(RuleBasedStateMachine):
                     member.session.freeze(path)
                 except anetpy.FreezeError:
                     assert not member.session.is_open
-                    self.patient_until = self.net.now + 120  # Its peers were asked to wait.
+                    self.patient_until = self.net.now + FREEZE_PATIENCE
                     continue
                 self.net.run(pause)
                 member.session = self.net.machine(member.session).thaw(path, config=CONFIG)
+                self.thawed_at = self.net.now
         self.wait(0)
 
     @rule(who=anyone, pause=pauses)
