@@ -25,7 +25,7 @@ from anetpy.session.codec import Codec
 if TYPE_CHECKING:
     from anetpy.node.platform import Platform
 
-MessageTypes: TypeAlias = Sequence[type[Struct]] | None
+MessageTypes: TypeAlias = Sequence[type[Struct]] | Codec | None
 
 _LONGEST_PASSWORD = 1024
 
@@ -173,7 +173,8 @@ class Entrance:
             raise InvalidArgument(f"config must be a Config, not {config!r}")
         if not (admit is None or callable(admit)):
             raise InvalidArgument(f"admit must be a function, not {admit!r}")
-        game, codec = checks.text(game, "a game's name"), Codec(messages)
+        game = checks.text(game, "a game's name")
+        codec = messages if isinstance(messages, Codec) else Codec(messages)  # As a launcher's is.
         if password is not None:
             password = checks.text(password, "a password", _LONGEST_PASSWORD)
         platform = self._platform()

@@ -58,7 +58,7 @@ def thaw(core: Core, frozen: list[FrozenEvent]) -> list[events.Event]:
     """Undo `freeze`, with new objects for the players and groups that have since gone."""
     players, groups = dict(core.roster.players), dict(core.roster.groups)
     readers: dict[str, Any] = {
-        "message": core.codec.unpack,
+        "message": bytes,
         "constant": _CONSTANTS.__getitem__,
         "player": lambda pair: players.setdefault(pair[0], Player(core, *pair)),
         "group": lambda pair: groups.setdefault(pair[0], Group(core, *pair)),
@@ -67,9 +67,18 @@ def thaw(core: Core, frozen: list[FrozenEvent]) -> list[events.Event]:
         "value": lambda encoded: values.decode(encoded)[0],
     }
     kinds = {kind.__name__: kind for kind in events.Event.__subclasses__()}
-    return [
+    thawed = (
         kinds[event.kind](
             **{name: readers[how](data) for name, (how, data) in event.fields.items()}
         )
         for event in frozen
-    ]
+    )
+    return [_unpacked(core, e) if isinstance(e, events.Message) else e for e in thawed]
+
+
+def _unpacked(core: Core, message: events.Message) -> events.Event:
+    """Decode a message's data, which a launcher passes on without being able to check it."""
+    try:
+        return structs.replace(message, data=core.codec.unpack(message.data))
+    except ValueError as error:
+        return events.BadMessage(message.sender, str(error), message.channel)
