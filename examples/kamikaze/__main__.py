@@ -1,0 +1,5 @@
+"""`python -m kamikaze`."""
+
+from kamikaze.cli import main
+
+main()
