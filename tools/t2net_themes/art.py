@@ -85,7 +85,7 @@ def night(picture: Surface, dice: random.Random) -> None:
 
 
 def morning(picture: Surface, dice: random.Random) -> None:
-    halo(picture, (2560, 1060), 210, "#fff6dc")
+    halo(picture, (2900, 900), 150, "#fff6dc")
     clouds = Surface(LARGE, pygame.SRCALPHA)
     for x in range(60, LARGE[0], 520):
         y, width = dice.randrange(120, 760), dice.randrange(260, 440)

@@ -79,6 +79,8 @@ class App:
                 self.screen.release(event.key)
             case pygame.WINDOWFOCUSLOST:
                 self.screen.release(None)
+            case pygame.MOUSEWHEEL if event.y > 0:
+                self.screen.scroll()
             case pygame.DROPFILE:
                 self._open_file(Path(event.file))
         ui.handle(event)

@@ -22,7 +22,7 @@ def banner(
         return "Paused", "F3 goes on" if table.has_control else "Type /vote resume to ask to go on"
     prompt = "Press F2 to start" if table.has_control else "Waiting for the game to be started"
     if result:
-        winners = [view.name for view in views if view.number in result.winners]
+        winners = [view.name for view in views if view.playing and view.number in result.winners]
         if len(result.ranking) < 2 or not winners:
             return "Game over", prompt
         return f"{' and '.join(winners)} {'win' if winners[1:] else 'wins'}", prompt

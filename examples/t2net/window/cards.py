@@ -15,6 +15,7 @@ from t2net.window.skin import Skin
 from t2net.window.theme import Colour
 
 SMALLEST_TEXT = 8
+WINNER = "WINNER"
 
 
 class CardPainter:
@@ -162,8 +163,9 @@ class CardPainter:
             picture.blit(veil, well)
         size = max(SMALLEST_TEXT, well.width // 9)
         band = Rect(well.left, well.top + well.height // 5, well.width, size * 2)
-        picture.fill(skin.panel if dimmed else skin.accent, band)
-        _write(picture, stamp, size, skin.dim if dimmed else skin.panel, center=band.center)
+        paper, ink = (skin.accent, skin.panel) if stamp == WINNER else (skin.panel, skin.dim)
+        picture.fill(paper, band)
+        _write(picture, stamp, size, ink, center=band.center)
 
 
 def _write(picture: Surface, text: str, size: int, colour: Colour, **at: tuple[int, int]) -> Rect:

@@ -26,7 +26,7 @@ def play_alone(shell: Shell, *, against_bot: bool = False) -> None:
     def open_table() -> Table:
         entrants = shell.lineup.entrants()
         if against_bot and not any(entrant.bot for entrant in entrants):
-            entrants.append(Entrant("Expert", bot=open_bot("expert")))
+            entrants.append(Entrant("expert", bot=open_bot("expert")))
         if not entrants:
             raise BotError("Nobody is playing. Add someone under Players.")
         return Table.local(entrants, settings=shell.preferences.game, net=shell.net)

@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 import pygame
-import pygame_gui
 from msgspec import Struct
 from pygame import Event, Rect
 from pygame_gui.core import UIContainer
@@ -47,7 +46,7 @@ class Dialog:
         sheet = scrolled(ui, ui.group(view, self.window), inside.size)
         self.body = ui.group(Rect((MARGIN, MARGIN), size), sheet)
         self._remark: UIImage | None = None
-        ui.listen(self.window, pygame_gui.UI_WINDOW_CLOSE, lambda _: self.cancel())
+        ui.on_close(self.window, self.cancel)
         ui.focus(None)
         ui.dialogs.append(self)
 

@@ -34,29 +34,35 @@ class HelpDialog(Dialog):
         first, second = shell.preferences.keys
         about = f"T2net is the example game of anetpy {metadata.version('anetpy')}. MIT licence."
         sections = {
-            "The game": RULES,
-            "Keys": (
-                f"First player. {_keys(first)}",
-                f"Second player. {_keys(second)}",
-                WINDOW_KEYS,
-            ),
-            "Special blocks": (SPECIALS, *HELP[: len(Special)]),
-            "Chat": HELP[len(Special) :],
-            "About": (about,),
+            "The game": _plain(*RULES),
+            "Keys, for the first player and the second": [
+                *_keys(first, second),
+                *_plain(WINDOW_KEYS),
+            ],
+            "Special blocks": _plain(SPECIALS, *HELP[: len(Special)]),
+            "Chat": _plain(*HELP[len(Special) :]),
+            "About": _plain(about),
         }
         lines: list[Line] = []
-        for heading, paragraphs in sections.items():
-            lines.append([Span(heading, self.ui.skin.accent, bold=True)])
-            lines += [[Span(text)] for text in (*paragraphs, " ")]
-        self.box = self.ui.text_box(Rect((0, 0), SIZE), lines[:-1], self.body)
+        for heading, body in sections.items():
+            lines += [[Span(heading, self.ui.skin.accent, bold=True)], *body, *_plain(" ")]
+        self.ui.text_box(Rect((0, 0), SIZE), lines[:-1], self.body)
         self.buttons(("Done", self.close), cancel=False)
 
 
-def _keys(bindings: Bindings) -> str:
-    names = BASIC_COMMANDS | {
+def _plain(*paragraphs: str) -> list[Line]:
+    return [[Span(text)] for text in paragraphs]
+
+
+def _keys(*people: Bindings) -> list[Line]:
+    uses = BASIC_COMMANDS | {
         "opponent 1": "Special on an opponent",
         "friend 1": "Special on a friend",
     }
-    return " ".join(
-        f"{use}: {bindings[name]}." for name, use in names.items() if bindings.get(name)
-    )
+    return [
+        [
+            Span(f"{use}:  "),
+            Span("  /  ".join(keys.get(name) or "none" for keys in people), bold=True),
+        ]
+        for name, use in uses.items()
+    ]

@@ -11,9 +11,11 @@ from pygame import Event, Rect, Surface
 from anetpy import AnetError, Browser, SessionInfo
 from t2net.rules import PIECES
 from t2net.table import GAME, SPECTATORS
-from t2net.window import connect, fonts
+from t2net.table.messages import NAME_LENGTH
+from t2net.window import connect
 from t2net.window.dialog import Row, Rows
 from t2net.window.help import HelpDialog
+from t2net.window.lineup import UNNAMED
 from t2net.window.players import PlayersDialog
 from t2net.window.preferences import Route
 from t2net.window.replays import ReplaysDialog
@@ -64,19 +66,28 @@ class Home(Screen):
         right = Rect(left.right + 28, inside.top, inside.width - left.width - 28, left.height)
         self._build_ways_in(left)
         self._build_foot(foot)
-        ui.label(right.move_to(height=26), "Games on this network", ui.page, "heading")
-        self.games = Rows(
-            ui,
-            Rect(right.left, right.top + 30, right.width, right.height - 30),
-            ui.page,
-            self._empty,
-        )
+        self._build_name(right.move_to(height=32))
+        ui.label(right.move(0, 44).move_to(height=26), "Games on this network", ui.page, "heading")
+        listing = Rect(right.left, right.top + 72, right.width, max(Rows.HEIGHT, right.height - 72))
+        self.games = Rows(ui, listing, ui.page, self._empty)
+
+    def _build_name(self, row: Rect) -> None:
+        ui = self.shell.ui
+        ui.label(row.move_to(width=90), "Your name", ui.page)
+        place = Rect(row.left + 90, row.top, row.width - 90, row.height)
+        name = self.shell.preferences.names[0]
+        self._name = ui.entry(place, name, ui.page, limit=NAME_LENGTH, hint=UNNAMED[0])
 
     def _build_ways_in(self, area: Rect) -> None:
         shell, ui = self.shell, self.shell.ui
+        crowd = len(shell.lineup.members)
         ways: Sequence[tuple[str, Command, str]] = (
             ("Play against a bot", partial(connect.play_alone, shell, against_bot=True), "hero"),
-            ("Play", partial(connect.play_alone, shell), "large"),
+            (
+                "Play alone" if crowd < 2 else f"Play with {crowd} here",
+                partial(connect.play_alone, shell),
+                "large",
+            ),
             ("Host a game", partial(connect.HostDialog, shell), "large"),
             ("Join by address", partial(connect.JoinDialog, shell), "large"),
             ("Serial or modem", partial(connect.LineDialog, shell), "large"),
@@ -129,6 +140,9 @@ class Home(Screen):
 
     def update(self, seconds: float) -> None:
         self._seconds += seconds
+        if self._name.is_focused:
+            chosen = self.shell.preferences
+            chosen.names = (self._name.get_text().strip(), chosen.names[1])
         if self._browser:
             self._browser.poll()
         listed = self._browser.sessions[:MOST_LISTED] if self._browser else []
@@ -159,18 +173,16 @@ class Home(Screen):
                 window.blit(image, (x, sunk % (window.height + image.height) - image.height))
         window.blit(self._logo, self._logo_at)
         window.blit(self._plate, self._card)
-        lineup, skin = self.shell.lineup, self.shell.ui.skin
-        names = ", ".join(map(lineup.name, lineup.members)) or "nobody"
-        playing = fonts.render(f"Playing as {names}", 13, skin.dim, width=self._card.width // 3)
-        if self._card.width > 700:
-            corner = self._card.inflate(-self._card.width // 18, -self._card.height // 8).topright
-            window.blit(playing, playing.get_rect(topright=corner).move(0, 4))
 
     def press(self, event: Event) -> bool:
         if event.key == pygame.K_F1:
             HelpDialog(self.shell)
+        elif event.key == pygame.K_RETURN and self._name.is_focused:
+            self.shell.ui.focus(None)
         elif event.key in (pygame.K_F2, pygame.K_RETURN):
             connect.play_alone(self.shell, against_bot=True)
+        else:
+            return False
         return True
 
     def close(self) -> None:

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from t2net.bots import Runner, open_bot
 from t2net.table import Entrant, LocalSeat, Table
+from t2net.views import Phase
 from t2net.window.preferences import HUMANS, Preferences
 
 UNNAMED = ("Player", "Guest")
@@ -14,7 +15,7 @@ UNNAMED = ("Player", "Guest")
 
 class Member(Struct, eq=False):
     source: str
-    """One of `HUMANS`, or what `open_bot` takes."""
+    """One of `HUMANS`, what `open_bot` takes, or "" for a bot that is at this table only."""
     bot: Runner | None = None
     seat: LocalSeat | None = None
 
@@ -64,7 +65,7 @@ class Lineup:
         self._table, before, self.members = table, self.members, []
         for seat in table.local_seats:
             bot = seat.entrant.bot
-            source = sources.get(id(bot), seat.entrant.name) if bot else next(people, HUMANS[1])
+            source = sources.get(id(bot), "") if bot else next(people, HUMANS[1])
             self.members.append(Member(source, bot, seat))
         for member in before:
             if member.bot and all(member.bot is not kept.bot for kept in self.members):
@@ -94,5 +95,17 @@ class Lineup:
             member.bot.close()
         self._remember()
 
+    def rename(self, names: tuple[str, str]) -> None:
+        """Name the two people. Between games, one who is seated sits down again as the new name."""
+        before, self._preferences().names = self._preferences().names, names
+        if not self._table or self._table.phase is not Phase.LOBBY:
+            return
+        for member in self.members:
+            person = member.person
+            if member.seat and person is not None and names[person] != before[person]:
+                entrant = Entrant(self.person_name(person), member.seat.entrant.team)
+                self._table.remove_seat(member.seat)
+                member.seat = self._table.add_seat(entrant)
+
     def _remember(self) -> None:
-        self._preferences().lineup = [member.source for member in self.members]
+        self._preferences().lineup = [member.source for member in self.members if member.source]

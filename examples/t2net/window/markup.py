@@ -1,18 +1,14 @@
-r"""Chat's style codes, and the only way in which text reaches one of pygame_gui's HTML boxes.
+r"""Styled text, and chat's codes for it.
 
 `\b`, `\i` and `\u` switch bold, italic and underline; a colour's code switches that colour. Each
 lasts until it is repeated or the message ends. `\\` is a backslash.
 """
 
-import html
 import re
 
-import pygame
 from msgspec import Struct
 from msgspec.structs import replace
-from pygame_gui.core.interfaces import IGUIFontInterface, IUIFontDictionaryInterface
 
-from t2net.window import fonts
 from t2net.window.theme import Colour
 
 SWITCHES = {"b": "bold", "i": "italic", "u": "underline"}
@@ -59,38 +55,3 @@ def styled(message: Span, *, on_light: bool, obey: bool = True) -> Line:
             span = replace(span, colour=message.colour if span.colour == colour else colour)
         spans.append(span)
     return [span for span in spans if span.text]
-
-
-class Typesetter:
-    """Writes lines as HTML for a text box, and loads the fonts that they need."""
-
-    def __init__(self, library: IUIFontDictionaryInterface, face: fonts.Face, size: int) -> None:
-        self._library = library
-        self._face = face
-        self._size = size
-
-    def html(self, line: Line) -> str:
-        return "".join(
-            self._run(span, face, text)
-            for span in line
-            for face, text in fonts.runs(fonts.printable(span.text), self._face)
-        )
-
-    def _run(self, span: Span, face: fonts.Face, text: str) -> str:
-        self.font(face, bold=span.bold, italic=span.italic)
-        markup = html.escape(text)
-        for tag, style in SWITCHES.items():
-            if getattr(span, style):
-                markup = f"<{tag}>{markup}</{tag}>"
-        colour = f' color="{pygame.Color(span.colour).hex}"' if span.colour else ""
-        return f'<font face="{face.name}" pixel_size="{self._size}"{colour}>{markup}</font>'
-
-    def font(
-        self, face: fonts.Face, *, bold: bool = False, italic: bool = False
-    ) -> IGUIFontInterface:
-        """Return pygame_gui's font for a typeface, loading it on first use."""
-        library, style = self._library, (self._size, face.name, bold, italic)
-        if not library.check_font_preloaded(library.create_font_id(*style)):
-            library.add_font_path(face.name, *face.files)
-            library.preload_font(*style, True, script=face.script, direction=face.direction)
-        return library.find_font(*style)

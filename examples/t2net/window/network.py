@@ -105,7 +105,7 @@ class Overlay:
 
     def _draw_lines(self) -> Surface:
         skin = self._skin
-        picture = skin.plate((280, 16 + 19 * len(self.lines)), alpha=240)
+        picture = skin.plate((280, 16 + 19 * len(self.lines)))
         for row, (name, figures) in enumerate(self.lines):
             y = 8 + 19 * row
             picture.blit(fonts.render(name, 13, skin.dim, width=84), (12, y))

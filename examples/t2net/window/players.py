@@ -103,7 +103,7 @@ class PlayersDialog(Dialog):
 
     def _keep_names(self) -> None:
         self._form.commit()
-        self._shell.preferences.names = self._form.draft.result().names
+        self._lineup.rename(self._form.draft.result().names)
 
     def close(self) -> None:
         if self in self.ui.dialogs:

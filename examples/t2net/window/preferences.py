@@ -4,6 +4,7 @@ A setting that the file lacks takes its default. A file that cannot be read is n
 the next save moves it aside first.
 """
 
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
@@ -16,12 +17,13 @@ from anetpy import ConfigError
 from anetpy.driver import DEFAULT_PORT
 from anetpy.files import read_text, write_atomically
 from t2net.rules import MAX_PLAYERS, Settings
+from t2net.table.messages import NAME_LENGTH, TEXT_LENGTH
 
 VERSION = 1
 HUMANS = ("first player", "second player")
 """How the line-up names the two people at the keyboard. Its other entries are bots."""
 
-Name = Annotated[str, Meta(max_length=24)]
+Name = Annotated[str, Meta(max_length=NAME_LENGTH)]
 Percent = Annotated[int, Meta(ge=0, le=100)]
 FontSize = Annotated[int, Meta(ge=10, le=28)]
 Share = Annotated[int, Meta(ge=10, le=50)]
@@ -66,7 +68,7 @@ class Connection(Struct, kw_only=True):
     """What was last typed to get into a game. Passwords are not kept."""
 
     port: Annotated[int, Meta(ge=0, le=65535)] = DEFAULT_PORT
-    welcome: Annotated[str, Meta(max_length=200)] = ""
+    welcome: Annotated[str, Meta(max_length=TEXT_LENGTH)] = ""
     give_control: bool = False
     address: str = ""
     line: Literal["serial", "modem"] = "serial"
@@ -167,7 +169,7 @@ class Preferences(Struct, kw_only=True):
     @property
     def bots(self) -> Path:
         """The folder where the user's own bots are looked for."""
-        return Path(self.bot_folder).expanduser() if self.bot_folder else folder() / "bots"
+        return Path(os.path.expanduser(self.bot_folder)) if self.bot_folder else folder() / "bots"
 
 
 class _Stamp(Struct):

@@ -39,7 +39,7 @@ PAGES: dict[str, tuple[Column, Column]] = {
             ("Delay before a piece, ms", "game.piece_delay_ms"),
             ("Sudden death at piece", "game.rules.sudden_death"),
             ("Players allowed", "game.seats"),
-            ("Start unasked with", "game.start_with"),
+            ("Auto-start with players", "game.start_with"),
             ("Bots may join", "game.bots_allowed"),
             ("Spectators may watch", "game.spectators_allowed"),
         ],

@@ -41,6 +41,9 @@ class Screen(ABC):
     def release(self, key: int | None) -> None:  # noqa: B027
         """Hear that a key is up; None means all of them."""
 
+    def scroll(self) -> None:  # noqa: B027
+        """Hear that the mouse wheel was turned up."""
+
     def close(self) -> None:  # noqa: B027
         """Let go of whatever the screen holds."""
 

@@ -123,7 +123,7 @@ class Skin:
         colour = PLAIN_COLOURS[(team_number - 1) % len(PLAIN_COLOURS)]
         return mix(colour, self.ink, 0.35) if self.is_light else colour
 
-    def plate(self, size: Size, radius: int = 10, alpha: int = 228) -> Surface:
+    def plate(self, size: Size, radius: int = 10, alpha: int = 250) -> Surface:
         """Return the rounded, slightly clear backing that text and fields sit on."""
         plate = Surface(size, pygame.SRCALPHA)
         pygame.draw.rect(plate, (*self.panel, alpha), plate.get_rect(), border_radius=radius)

@@ -12,7 +12,7 @@ from t2net.notices import Attacked, Landed, Notice
 from t2net.rules import MAX_PLAYERS, Rules
 from t2net.views import FieldView
 from t2net.window import fonts
-from t2net.window.cards import CardPainter
+from t2net.window.cards import WINNER, CardPainter
 from t2net.window.effects import Effects
 from t2net.window.layout import Card, Shape, tile_fields
 from t2net.window.preferences import Tiling
@@ -86,7 +86,7 @@ class Stage:
     def draw(self, window: Surface, winners: Collection[int] = ()) -> None:
         under_way = any(view.next_piece is not None for view in self._views)
         for view in self._views:
-            stamp = "WINNER" if view.number in winners else _stamp(view, under_way)
+            stamp = WINNER if view.playing and view.number in winners else _stamp(view, under_way)
             self._painters[view.number].draw(window, view, stamp, self.effects.shake(view.number))
         self.effects.draw(window)
 
@@ -102,7 +102,7 @@ class Stage:
         first = fonts.render(title, 26 if room > 400 else 18, skin.ink, bold=True, width=room)
         second = fonts.render(detail, 15 if room > 400 else 12, skin.dim, width=room)
         size = (max(first.width, second.width) + 48, first.height + second.height + 30)
-        banner = skin.plate(size, 14, alpha=246)
+        banner = skin.plate(size, 14)
         banner.blit(first, first.get_rect(midtop=(size[0] // 2, 12)))
         banner.blit(second, second.get_rect(midtop=(size[0] // 2, 14 + first.height)))
         return banner

@@ -127,7 +127,7 @@ def _containers(skin: Skin) -> dict[str, Block]:
     steady = _colours(**{f"{state}_bg": bar for state in STATES})
     return {
         "window": {"misc": _shape(0, 1, title_bar_height=26)},
-        "#dialog": {"misc": _shape(0, 1, title_bar_height=34, shadow_width=15)},
+        "#dialog": {"misc": _shape(0, 1, title_bar_height=34)},
         "window.#title_bar": {
             "colours": steady,
             "font": font(13, bold=True),

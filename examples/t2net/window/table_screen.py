@@ -91,7 +91,7 @@ class TableScreen(Screen):
             {
                 "Fields": self._toggle_fields,
                 **{name.capitalize(): partial(self._toggle, name) for name in (*NAMES, "network")},
-                "Tile": shell.rebuild,
+                "Tile": self._tile,
             },
             {
                 "Players": self._opener(lambda: PlayersDialog(shell)),
@@ -122,6 +122,10 @@ class TableScreen(Screen):
             chosen.actions_in_chat = False
         elif name == "network":
             self.overlay = None if shown else Overlay(self.table, self.shell.ui.skin)
+
+    def _tile(self) -> None:
+        self.panels.forget_places()
+        self.shell.rebuild()
 
     def _toggle_fields(self) -> None:
         self.hidden = set() if self.hidden else {view.number for view in self.views}
@@ -209,6 +213,10 @@ class TableScreen(Screen):
     def release(self, key: int | None) -> None:
         for controls in self._controls:
             controls.release(key)
+
+    def scroll(self) -> None:
+        for box in self.panels.boxes:
+            box.scroll_back()
 
     # Each frame
 

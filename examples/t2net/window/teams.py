@@ -13,7 +13,7 @@ from t2net.window.ui import Ui
 
 HEAD = 22
 ROW = 26
-SCORE = 42
+SCORE = 40
 
 
 class TeamsPanel:
@@ -49,8 +49,8 @@ class TeamsPanel:
         height = HEAD + ROW * len(standings)
         size = (max(1, view.width - SCROLL_BAR * (height > view.height)), height)
         sheet = scrolled(self._ui, self._view, size)
-        half = max(12, (size[0] - 32 - 2 * SCORE) // 2)
-        team = Rect(30 + half, HEAD, half, ROW)
+        free = max(24, size[0] - 32 - 2 * SCORE)
+        team = Rect(30 + free * 5 // 9, HEAD, free * 4 // 9, ROW)
         self._ui.picture(Rect((0, 0), size), sheet).set_image(self._draw(size, team, standings))
         seats = {seat.number: seat for seat in self._table.local_seats}
         self.entries = {
@@ -83,7 +83,7 @@ class TeamsPanel:
                 middle=15,
             )
             put(
-                fonts.render(each.name, 14, skin.ink, bold=each.is_local, width=team.width - 4),
+                fonts.render(each.name, 14, skin.ink, bold=each.is_local, width=team.left - 34),
                 y,
                 left=30,
             )

@@ -1,7 +1,7 @@
 """Makes pygame_gui's widgets and passes their events to plain callbacks.
 
 Labels and buttons take only the game's own words. Users' text goes through `Ui.caption`, which
-draws any language, or through `markup.Typesetter`.
+draws any language, or through a `Typesetter`.
 """
 
 from __future__ import annotations
@@ -29,9 +29,10 @@ from pygame_gui.elements import (
 )
 
 from t2net.window import fonts, style
-from t2net.window.markup import Line, Typesetter
+from t2net.window.markup import Line
 from t2net.window.skin import Skin
 from t2net.window.sound import Speaker
+from t2net.window.typesetter import Typesetter
 
 if TYPE_CHECKING:
     from t2net.window.dialog import Dialog
@@ -40,8 +41,7 @@ Parent = IContainerLikeInterface | None
 Command = Callable[[], object]
 Anchors = dict[str, Any]
 
-FILL: Anchors = {"left": "left", "right": "right", "top": "top", "bottom": "bottom"}
-FOOT: Anchors = {**FILL, "top": "bottom"}
+FOOT: Anchors = {"left": "left", "right": "right", "top": "bottom", "bottom": "bottom"}
 VEIL = (120, 120, 130)
 """What is behind a dialog is multiplied by this."""
 
@@ -87,7 +87,7 @@ class Ui:
     def draw(self, window: Surface, above_panels: Callable[[Surface], None]) -> None:
         """Draw the screen's widgets, then `above_panels`, then the top dialog over a veil."""
         floor = self.dialogs[-1].window.layer if self.dialogs else math.inf
-        shown = [
+        shown: list[Any] = [
             each
             for each in self.manager.get_sprite_group().sprites()
             if each.visible and each.image
@@ -131,10 +131,14 @@ class Ui:
         """Make a window that can be moved, resized and closed."""
         window = UIWindow(rect, self.manager, title, resizable=True)
         window.set_minimum_dimensions((min(rect.width, 140), min(rect.height, 90)))
-        if window.close_window_button:
-            window.close_window_button.bind(pygame_gui.UI_BUTTON_PRESSED, on_close)
+        self.on_close(window, on_close)
         self._panels.append(window)
         return window
+
+    def on_close(self, window: UIWindow, command: Command) -> None:
+        """Have a window's close button run a command, in place of removing the window."""
+        if window.close_window_button:
+            window.close_window_button.bind(pygame_gui.UI_BUTTON_PRESSED, lambda: command())
 
     def button(
         self, rect: Rect, text: str, command: Command, parent: Parent, kind: str = "plain"
@@ -157,10 +161,9 @@ class Ui:
         picture.set_image(image)
 
     def text_box(self, rect: Rect, lines: Sequence[Line], parent: Parent) -> UITextBox:
-        html = "<br>".join(map(self.typesetter().html, lines))
-        return UITextBox(
-            html, rect, self.manager, container=parent, anchors=FILL, allow_split_dashes=False
-        )
+        typesetter = self.typesetter()
+        html = "<br>".join(row for line in lines for row in typesetter.rows(line, rect.width))
+        return UITextBox(html, rect, self.manager, container=parent)
 
     def typesetter(self, font: str = "", size: int = 14) -> Typesetter:
         library = self.manager.get_theme().get_font_dictionary()
