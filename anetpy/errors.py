@@ -27,6 +27,7 @@ class Reason(Enum):
     WRONG_HOST = 28
     NOT_HOSTING = 29
     UNKNOWN_ADDRESS = 30
+    NOT_LISTED = 31
 
     DRIVER_FAILED = 40
     BUSY = 41
@@ -37,6 +38,25 @@ class Reason(Enum):
 
     def __str__(self) -> str:
         return self.name.lower().replace("_", " ")
+
+
+class Problem(Enum):
+    """Why a game server did not do what it was asked. The values travel on the wire."""
+
+    NO_ANSWER = "no answer"
+    WRONG_KEY = "wrong key"
+    NOT_TRUSTED = "not trusted"
+    CLOSED = "closed"
+    FAILED = "failed"
+    UNSUPPORTED = "unsupported"
+    BAD_REQUEST = "bad request"
+    BUSY = "busy"
+    FULL = "full"
+    NOT_FOUND = "not found"
+    TAKEN = "taken"
+
+    def __str__(self) -> str:
+        return self.value
 
 
 class AnetError(Exception):
@@ -53,6 +73,18 @@ class JoinRefused(AnetError):
 
     def __str__(self) -> str:
         return f"{self.reason}: {self.detail}" if self.detail else str(self.reason)
+
+
+class ServerError(AnetError):
+    """A call to a game server failed. `problem` is for the program and `detail` for the person."""
+
+    def __init__(self, problem: Problem, detail: str = "") -> None:
+        super().__init__(problem, detail)
+        self.problem = problem
+        self.detail = detail
+
+    def __str__(self) -> str:
+        return self.detail or str(self.problem)
 
 
 class NotJoined(AnetError):

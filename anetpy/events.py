@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from anetpy.errors import Reason
+from anetpy.errors import Problem, Reason
 
 if TYPE_CHECKING:
     from anetpy.session.handles import Delivery, Group, Player, Target
@@ -138,3 +138,26 @@ class Frozen(Event, frozen=True):
 
     path: str
     error: str | None
+
+
+class ServerEvent(Event, frozen=True):
+    """The base of the events that concern a game server. A freeze does not keep them."""
+
+
+class ServerConnected(ServerEvent, frozen=True):
+    """A game server has answered: the first, the same one again, or another."""
+
+    address: str
+
+
+class ServerLost(ServerEvent, frozen=True):
+    """The server is gone, or none can be reached. Attempts go on, and so does the session."""
+
+    problem: Problem
+    detail: str
+
+
+class Published(ServerEvent, frozen=True):
+    """The server has listed the session that this machine hosts, and `code` now joins it."""
+
+    code: str

@@ -22,6 +22,8 @@ class SessionInfo(Struct, frozen=True, kw_only=True):
     data: bytes = b""
     """Up to 256 bytes of the game's own, such as the name of the map."""
     locked: bool = False
+    code: str = ""
+    """What joins it on its game server, if it has one."""
 
 
 class SessionFound(Event, frozen=True):

@@ -1,0 +1,1 @@
+"""The game server's messages, and the client's side of them. Nothing here does I/O."""
