@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 _UNSHARE = ["unshare", "--net", "--map-root-user"]
+_NEEDS = "needs unshare, iproute2 and the right to make network namespaces"
 _CALL = "import runpy, sys; f = runpy.run_path(sys.argv[1])[sys.argv[2]]; getattr(f, 'body', f)()"
 
 
@@ -39,12 +40,26 @@ def _command(function, setup):
     return ["sh", "-ec", f'ip link set lo up; {setup}\nexec "$@"', "sh", *call]
 
 
+def isolated_command(command):
+    """Return a command that runs another with nothing but loopback, or skip the test."""
+    if not _can_isolate():
+        pytest.skip(_NEEDS)
+    return [
+        *_UNSHARE,
+        "sh",
+        "-ec",
+        'PATH=$PATH:/usr/sbin ip link set lo up; exec "$@"',
+        "sh",
+        *command,
+    ]
+
+
 def isolated(body):
     """Make a test of a function without arguments."""
 
     def test(tmp_path):
         if not _can_isolate():
-            pytest.skip("needs unshare, iproute2 and the right to make network namespaces")
+            pytest.skip(_NEEDS)
         done = subprocess.run(
             _UNSHARE + _command(body, ""),
             cwd=tmp_path,

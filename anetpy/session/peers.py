@@ -84,17 +84,24 @@ class Peers(dict[int, Peer]):
         """Return the peer for another machine of the roster, making its link if need be."""
         if peer := self.get(machine):
             return peer
-        core = self._core
-        link = core.endpoint.pair(
-            local_id=core.machine,
-            remote_id=machine,
-            remote_key=core.roster.machines[machine].key,
-            secret=core.roster.charter.secret,
-            now=core.now,
-        )
-        peer = self.add(Peer(machine, link))
+        peer = self.add(self._paired(machine))
         self.route(peer)
         return peer
+
+    def _paired(self, machine: int) -> Peer:
+        core = self._core
+        try:
+            link = core.endpoint.pair(
+                local_id=core.machine,
+                remote_id=machine,
+                remote_key=core.roster.machines[machine].key,
+                secret=core.roster.charter.secret,
+                now=core.now,
+            )
+        except ValueError as error:  # The host has listed a key that is no good.
+            ended = (Reason.PROTOCOL_ERROR, str(error))
+            return Peer(machine, core.endpoint.ended_link(core.now), ended)
+        return Peer(machine, link)
 
     def may_reach(self, machine: int) -> bool:
         """Tell whether this machine is allowed a link to another."""
