@@ -27,7 +27,9 @@ class Club:
         return self._add(Table.host(_entrants(entrants), net=self.net, **options))
 
     def join(self, *entrants, wait=True, **options):
-        host = next(table for table in self.notices if table.session.is_host)
+        host = next(
+            table for table in self.notices if table.session.is_host and table.session.is_open
+        )
         table = Table.join(host.session.address, _entrants(entrants), net=self.net, **options)
         self._add(table)
         if wait:

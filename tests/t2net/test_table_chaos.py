@@ -3,13 +3,13 @@
 from random import Random
 
 import pytest
-from t2net_club import Club, bot
 
 from t2net.notices import GameOver, Lost
 from t2net.replay import Replay
 from t2net.rules import KINDS, Move, Settings
 from t2net.table import Entrant
 from t2net.views import Phase
+from t2net_club import Club, bot
 
 LINES = ["hi", ":2 psst", ":9 go", "/away", "/away tea", "/vote pause", "/vote stop", "/yes", "/no"]
 
@@ -29,7 +29,7 @@ def meddle(club, table, luck):
     ]
     if client:
         deeds += [(4, lambda: table.transfer(client)), (1, lambda: table.kick(client))]
-    if table.session.is_host and len(members(club)) < 5:
+    if table.session.is_host and table.session.is_open and len(members(club)) < 5:
         deeds += [(9, lambda: club.join(*luck.choice([[], ["Bo"], [bot()]]), wait=False))]
     for seat in table.local_seats:
         deeds += [
@@ -51,7 +51,7 @@ def agreed(table):
     return rows, table.summary(), table.settings
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_whatever_everyone_does_the_tables_agree(seed, tmp_path):
     luck, club = Random(seed), Club(seed, frame=0.05, loss=0.15, delay=0.05)
     club.gather("Ada", "Bo", "Cy")

@@ -22,7 +22,7 @@ def tidy(text: str, length: int) -> str:
     return text.strip().encode(errors="replace").decode()[:length]
 
 
-class Wire(Struct, frozen=True, array_like=True):
+class Wire(Struct, array_like=True):
     """Sent without field names, which would be most of each message."""
 
 

@@ -8,16 +8,20 @@ machine's attack is ordered before them, it is simply worked out again.
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import TypeAlias
 
+from anetpy import Player
 from t2net.replay import Replay
 from t2net.rules import Game, Landed, Outcome, Play
 from t2net.table.messages import Turn
 from t2net.table.state import Played, Seat, State
 from t2net.views import Pose, Poses
 
+Send: TypeAlias = Callable[[Turn, Player | None], None]
+
 
 class Round:
-    def __init__(self, state: State, game: Game, send: Callable[[int, Turn], None]) -> None:
+    def __init__(self, state: State, game: Game, send: Send) -> None:
         self.serial = state.serial
         self.lineup = state.lineup
         self.agreed = game
@@ -35,13 +39,13 @@ class Round:
     def includes(self, number: int, seat: Seat) -> bool:
         return number in self.lineup and self.lineup[number].player == seat.player
 
-    def play(self, number: int, play: Play) -> None:
+    def play(self, player: Player | None, number: int, play: Play) -> None:
         """Make a play for a local player."""
         outcomes = self.game.apply(number, play)
         # Only the player's own landing is announced early. The rest may yet turn out otherwise.
         self._outcomes += [outcome for outcome in outcomes if isinstance(outcome, Landed)]
         self._unconfirmed.append((number, play))
-        self._send(number, Turn(self.serial, play))
+        self._send(Turn(self.serial, play), player)
 
     def confirm(self, played: Played) -> None:
         """Take note of a play, anyone's, that has been applied to the agreed game."""

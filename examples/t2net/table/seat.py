@@ -57,16 +57,16 @@ class LocalSeat:
         """Play the current special on a player."""
         if self.round and target in [board.number for board in self.round.game.living]:
             for special in self.round.game.boards[self._number].inventory[:1]:
-                self.round.play(self._number, Use(special, target))
+                self.round.play(self.player, self._number, Use(special, target))
                 self._follow(self.round)
 
     def discard(self) -> None:
         if self.round and self.round.game.boards[self._number].inventory:
-            self.round.play(self._number, Discard())
+            self.round.play(self.player, self._number, Discard())
 
     def resign(self) -> None:
         if self.round:
-            self.round.play(self._number, Resign())
+            self.round.play(self.player, self._number, Resign())
             self._follow(self.round)
 
     def pose(self, round: Round, piece: Falling) -> Pose:
@@ -102,7 +102,7 @@ class LocalSeat:
                 self.due = due
 
     def _place(self, round: Round, piece: Falling, *, dropped: bool) -> None:
-        round.play(self._number, Place(piece.x, piece.y, piece.rotation, dropped))
+        round.play(self.player, self._number, Place(piece.x, piece.y, piece.rotation, dropped))
         self.piece, self.due = None, round.seconds + self._delay
         self._follow(round)
 

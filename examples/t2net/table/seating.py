@@ -36,7 +36,7 @@ class Seating:
 
     def step_away(self, seat: LocalSeat, note: str) -> None:
         """Leave the seat or, with no note, come back to it."""
-        if seat.away and not note:
+        if (seat.away or seat.refusal) and not note:
             self.sit(seat)
         else:
             seat.away = True

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from msgspec.structs import replace
 
 from anetpy import Player
 from t2net.notices import Chat, GameOver, GameStarted, Info, Notice
 from t2net.table.crew import Crew
-from t2net.table.messages import Turn
-from t2net.table.round import Round
+from t2net.table.round import Round, Send
 from t2net.table.seat import LocalSeat
 from t2net.table.state import Change, Ended, Played, Refused, Seat, State
 from t2net.views import FieldView, Phase, Pose
 
 
 class Stage:
-    def __init__(self, crew: Crew, send: Callable[[Turn, Player | None], None]) -> None:
+    def __init__(self, crew: Crew, send: Send) -> None:
         self.round: Round | None = None
         self.notices: list[Notice] = []
         self._crew = crew
@@ -45,7 +44,7 @@ class Stage:
         """Follow a change that has just been made to the state."""
         match change:
             case GameStarted() if state.game:
-                self.round = Round(state, state.game, self._send_turn)
+                self.round = Round(state, state.game, self._send)
                 self._crew.begin(state, self.round)
                 self.notices.append(change)
             case Played() if self.round:
@@ -101,9 +100,6 @@ class Stage:
         elif round and round.includes(number, seat) and round.game.rules.size == rules.size:
             return FieldView.in_game(number, seat.badge, round.agreed, None)
         return FieldView.waiting(number, seat.badge, state.teams()[number], rules)
-
-    def _send_turn(self, number: int, turn: Turn) -> None:
-        self._send(turn, next(seat.player for seat in self._crew.seats if seat.number == number))
 
     def _collect(self) -> None:
         for outcome in self.round.take_outcomes() if self.round else ():
