@@ -4,7 +4,7 @@ The record is the largest number and a bitmap of those missing below it, which i
 path. An ack repeats what the last dozen or more said, so acks need no acks of their own.
 """
 
-import math
+from math import inf, sqrt
 
 from anetpy.link.wire import ACK, ACK_HEAD, ACK_WITH_GAPS, encode_varint
 
@@ -17,6 +17,9 @@ HOLD_UNKNOWN = 255
 _REPLAY_WINDOW = 8192
 _WINDOW_MASK = (1 << _REPLAY_WINDOW) - 1
 _ACK_EVERY_BYTES = 2200
+_REST_SECONDS = 0.001
+"""Acks cost as much as data to handle, so on a fast path they are this far apart."""
+_MOST_UNACKED_BYTES = 150_000
 _MIN_SPAN = 32
 _ACKS_COVERED = 12
 
@@ -29,6 +32,7 @@ class Acks:
         "_heard_at",
         "_missing",
         "_reported",
+        "_rested_at",
         "_span",
         "_stalled_until",
         "due_at",
@@ -37,12 +41,12 @@ class Acks:
 
     def __init__(self) -> None:
         self.largest = self._reported = -1
-        self.due_at = math.inf
+        self.due_at = inf
         """When an ack must go, even alone. Until then it rides on any packet."""
         self._missing = 0
         """Bit n is set if packet `largest - n` has not come."""
         self._heard_at = 0.0
-        self._stalled_until = -math.inf
+        self._stalled_until = self._rested_at = -inf
         self._bytes = 0
         self._span = _MIN_SPAN
 
@@ -71,38 +75,40 @@ class Acks:
 
     def hurry(self, now: float) -> None:
         """Send any ack that is owed without delay."""
-        if self.due_at < math.inf:
+        if self.due_at < inf:
             self.due_at = now
 
     def excuse(self, now: float) -> None:
         """Packets read at this time have waited out a stall, for nobody knows how long."""
         self._stalled_until = now
 
-    def owe(self, size: int, now: float, *, newest: bool, at_once: bool) -> None:
+    def owe(self, size: int, now: float, newest: bool, at_once: bool) -> None:
         """Note that packets which need an ack have come."""
         if newest:
             self._heard_at = now
         self._bytes += size
-        if at_once or self._bytes >= _ACK_EVERY_BYTES:
+        if at_once or self._bytes >= _MOST_UNACKED_BYTES:
             self.due_at = now
-        elif self.due_at == math.inf:
+        elif self._bytes >= _ACK_EVERY_BYTES:
+            if self._rested_at < self.due_at:
+                self.due_at = self._rested_at
+        elif self.due_at == inf:
             self.due_at = now + ACK_DELAY
 
-    def frame(self, now: float, room: int) -> bytes:
-        """Return an ack, whose bitmap takes at most `room` bytes."""
+    def frame(self, now: float, size: int) -> bytes:
+        """Return an ack, whose bitmap takes at most a quarter of a datagram of `size` bytes."""
         wanted = _ACKS_COVERED * (self.largest - self._reported)
         span = self._span
         if wanted > span or span > _MIN_SPAN:
             span = self._span = min(max(wanted, span * 15 // 16, _MIN_SPAN), _REPLAY_WINDOW)
         self._reported = self.largest
-        self._bytes = 0
-        self.due_at = math.inf
-        hold = int((abs(now - self._heard_at) / HOLD_UNIT) ** 0.5)
+        self._bytes, self.due_at, self._rested_at = 0, inf, now + _REST_SECONDS
+        hold = int(sqrt(abs(now - self._heard_at) / HOLD_UNIT))
         if hold > HOLD_UNKNOWN or self._heard_at <= self._stalled_until:
             hold = HOLD_UNKNOWN
         if not self._missing or not self._missing & (1 << span) - 1:
             return ACK_HEAD.pack(ACK, self.largest & 0xFFFF, hold) + encode_varint(span)
-        span = min(span, 8 * room)
+        span = min(span, 2 * size)
         bitmap = (self._missing & (1 << span) - 1).to_bytes((span + 7) // 8)
         head = ACK_HEAD.pack(ACK_WITH_GAPS, self.largest & 0xFFFF, hold)
         return head + encode_varint(span) + bitmap

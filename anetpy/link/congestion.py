@@ -73,8 +73,11 @@ class Congestion:
         """Note an ack of `size` bytes, some sent at `oldest`. Return whether to `decide`."""
         if sample < self._least:
             self._least = sample
-        gap = min(now - self._acked_at, now - oldest - self._base, _MAX_GAP)
-        if gap > 0:
+        gap = now - (
+            self._acked_at if self._acked_at > oldest + self._base else oldest + self._base
+        )
+        if gap > 0.0:
+            gap = gap if gap < _MAX_GAP else _MAX_GAP
             self._gaps += gap
             self._gaps_squared += gap * gap
         if oldest > self._acked_at and not self._acks:

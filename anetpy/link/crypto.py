@@ -6,6 +6,10 @@ inside what AES-GCM allows, so keys change without a word on the wire.
 
 import hmac
 from collections.abc import Callable
+from io import BytesIO
+from itertools import repeat
+from operator import add, itemgetter
+from struct import Struct
 from typing import TypeAlias
 
 from cryptography.exceptions import InvalidTag
@@ -18,6 +22,11 @@ KEY = 32
 KEY_LIFETIME = 1 << 22
 
 _Cipher: TypeAlias = Callable[[bytes, bytes, None], bytes]
+
+# Runs of packets are chained through `map`, so that no bytecode runs for each.
+_nonce = Struct(">4xQ").pack
+_after_header = itemgetter(slice(HEADER, None))
+_NO_DATA = repeat(None)
 
 
 def derive(secret: bytes, label: bytes) -> bytes:
@@ -83,17 +92,15 @@ class Sealer:
 
     def seal_train(self, head: bytes, data: bytes, size: int) -> list[bytes]:
         """Return a packet for every `size` bytes of `data`, each starting with `head`."""
-        starts = range(0, len(data), size)
-        first, end = self.number, self.number + len(starts)
-        if end > self._expiry:
-            return [self.seal(head + data[start : start + size]) for start in starts]
-        self.number = end
-        encrypt, header = self._encrypt, self._header
-        return [
-            (header | number & 0xFFFF).to_bytes(HEADER)
-            + encrypt(number.to_bytes(12), head + data[start : start + size], None)
-            for number, start in enumerate(starts, first)
-        ]
+        first, count = self.number, len(data) // size
+        frames = map(add, repeat(head), map(BytesIO(data).read, repeat(size, count)))
+        if first + count > min(self._expiry, (first | 0xFFFF) + 1):
+            return list(map(self.seal, frames))
+        self.number += count
+        header = self._header | first & 0xFFFF
+        headers = map(int.to_bytes, range(header, header + count), repeat(HEADER))
+        sealed = map(self._encrypt, map(_nonce, range(first, first + count)), frames, _NO_DATA)
+        return list(map(add, headers, sealed))
 
 
 class Opener:
@@ -121,11 +128,8 @@ class Opener:
         """Open consecutive packets, or return None if they must be taken one by one."""
         if not self._start <= first <= self._end - len(datagrams):
             return None
-        decrypt = self._decrypt
+        nonces = map(_nonce, range(first, first + len(datagrams)))
         try:
-            return [
-                decrypt(number.to_bytes(12), datagram[HEADER:], None)
-                for number, datagram in enumerate(datagrams, first)
-            ]
+            return list(map(self._decrypt, nonces, map(_after_header, datagrams), _NO_DATA))
         except InvalidTag:
             return None

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Mapping
 from heapq import heappop, heappush
 from itertools import count
+from math import inf
 
 from anetpy import limits
 from anetpy.link import handshake
@@ -19,6 +19,7 @@ from anetpy.link.link import Link
 from anetpy.link.noise import BadMessage
 from anetpy.link.owner import Entropy, Outgoing, Owner, Path, Shared
 from anetpy.link.responder import Responder
+from anetpy.link.tapping import Tap
 from anetpy.link.wire import (
     FIRST_MARKER,
     HANDSHAKE,
@@ -46,8 +47,9 @@ class Endpoint:
         timeout: float,
         now: float,
         private_key: bytes | None = None,
+        tap: Tap | None = None,
     ) -> None:
-        self._shared = Shared(owner, entropy)
+        self._shared = Shared(owner, entropy, tap)
         self.stats = self._shared.stats
         self.links: Mapping[int, Link] = self._shared.links
         """The links that have not ended, by id."""
@@ -57,6 +59,7 @@ class Endpoint:
         """Those, and the ones that ended lately."""
         self._timers: list[tuple[float, int, Link]] = []
         self._tiebreak = count()
+        self._deadline = inf
         self._initiators: list[Initiator] = []
         self._answers: Outgoing = []
         self._paired: set[int] = set()
@@ -102,6 +105,7 @@ class Endpoint:
         link = self._known_link(Link(self._shared, self._new_id(), self._timeout, now))
         link.liveness.eager = True
         link.paths.trust(path)
+        self._deadline = -inf
         self._initiators.append(
             Initiator(
                 self._shared,
@@ -158,11 +162,7 @@ class Endpoint:
         else:
             stats.bytes_received += sum(map(len, datagrams))
             for run in _runs(datagrams):
-                link = self._known.get(int.from_bytes(run[0][:3]))
-                whole = len(run) > 1 and len(run[0]) > PACKET_OVERHEAD
-                if not (whole and link is not None and link.receive(path, run, now)):
-                    for datagram in run:
-                        self._receive_one(path, [datagram], now)
+                self._receive_run(path, run, now)
         if self._shared.buffered > limits.SESSION_BUDGET:
             greediest = max(self.links.values(), key=lambda link: link.buffered)
             greediest.lifecycle.reject("too much is half received, over all links", now)
@@ -170,40 +170,25 @@ class Endpoint:
     def transmit(self, now: float) -> Outgoing:
         """Run the timers that are due, and return the datagrams to send."""
         self._now = now
-        out, self._answers = self._answers, []
-        if self._initiators or now >= self._responder.deadline:
-            self._shake_hands(out, now)
-        shared, timers = self._shared, self._timers
-        awake = shared.awake
-        while timers and (timers[0][0] <= now or timers[0][0] != timers[0][2].wake_at):
-            time, _, link = heappop(timers)
-            if time == link.wake_at:
-                link.wake_at = math.inf
-                awake[link] = None
+        out: Outgoing = []
+        if now >= self._deadline:
+            self._run_timers(out, now)
+        awake = self._shared.awake
         while awake:
-            links = list(awake)
-            for link in links:
-                del awake[link]
-                wake_at = link.transmit(out, now)
-                if wake_at < link.wake_at:
-                    link.wake_at = wake_at = wake_at if wake_at > now else now + _SOON
-                    heappush(timers, (wake_at, next(self._tiebreak), link))
-                elif link.is_closed and link.lifecycle.state is State.FORGOTTEN:
-                    link.wake_at = math.inf
-                    self._known.pop(link.id, None)
+            link = awake.popitem()[0]
+            wake_at = link.transmit(out, now)
+            if wake_at < link.wake_at:
+                self._set_timer(link, wake_at, now)
+            elif link.is_closed and link.lifecycle.state is State.FORGOTTEN:
+                link.wake_at = inf
+                self._known.pop(link.id, None)
         if out:
             self._count(out)
         return out
 
     def next_deadline(self) -> float:
         """Return when `transmit` must next be called, even if nothing arrives."""
-        if self._shared.awake or self._answers:
-            return self._now
-        deadline = self._responder.deadline
-        for initiator in self._initiators:
-            deadline = min(deadline, initiator.deadline)
-        timers = self._timers
-        return timers[0][0] if timers and timers[0][0] < deadline else deadline
+        return self._now if self._shared.awake or self._deadline < self._now else self._deadline
 
     def excuse(self, seconds: float, now: float) -> None:
         """This machine did not run for that long: hold it against no peer."""
@@ -249,11 +234,22 @@ class Endpoint:
 
     @classmethod
     def thaw(
-        cls, owner: Owner, frozen: FrozenEndpoint, *, entropy: Entropy, now: float
+        cls,
+        owner: Owner,
+        frozen: FrozenEndpoint,
+        *,
+        entropy: Entropy,
+        now: float,
+        tap: Tap | None = None,
     ) -> Endpoint:
         """Carry on from `freeze`, perhaps in another process and at another address."""
         endpoint = cls(
-            owner, entropy=entropy, timeout=frozen.timeout, now=now, private_key=frozen.private_key
+            owner,
+            entropy=entropy,
+            timeout=frozen.timeout,
+            now=now,
+            private_key=frozen.private_key,
+            tap=tap,
         )
         endpoint.accepting, endpoint.password = frozen.accepting, frozen.password
         endpoint._paired = set(frozen.paired)
@@ -284,11 +280,21 @@ class Endpoint:
         stats = self.stats
         for _, datagrams in out:
             stats.datagrams_sent += len(datagrams)
-            stats.bytes_sent += sum(map(len, datagrams))
+            stats.bytes_sent += (
+                sum(map(len, datagrams)) if len(datagrams) > 1 else len(datagrams[0])
+            )
 
     def _answer(self, path: Path, datagram: bytes) -> None:
         if datagram and len(self._answers) < _MAX_ANSWERS:
             self._answers.append((path, [datagram]))
+            self._deadline = -inf
+
+    def _receive_run(self, path: Path, run: list[bytes], now: float) -> None:
+        link = self._known.get(int.from_bytes(run[0][:3]))
+        is_run = len(run) > 1 and len(run[0]) > PACKET_OVERHEAD
+        if not (is_run and link is not None and link.receive(path, run, now)):
+            for datagram in run:
+                self._receive_one(path, [datagram], now)
 
     def _receive_one(self, path: Path, datagrams: list[bytes], now: float) -> None:
         datagram = datagrams[0]
@@ -331,6 +337,7 @@ class Endpoint:
 
     def _receive_handshake(self, path: Path, datagram: bytes, now: float) -> None:
         message = handshake.unwrap(datagram)
+        self._deadline = -inf
         try:
             if message is None:
                 raise BadMessage
@@ -344,13 +351,30 @@ class Endpoint:
         except BadMessage:
             self.stats.drop("bad handshake")
 
-    def _shake_hands(self, out: Outgoing, now: float) -> None:
+    def _set_timer(self, link: Link, time: float, now: float) -> None:
+        link.wake_at = time = time if time > now else now + _SOON
+        heappush(self._timers, (time, next(self._tiebreak), link))
+        if time < self._deadline:
+            self._deadline = time
+
+    def _run_timers(self, out: Outgoing, now: float) -> None:
+        """A link's timer only ever moves earlier; the entry that it leaves behind is skipped."""
+        timers, awake = self._timers, self._shared.awake
+        while timers and (timers[0][0] <= now or timers[0][0] != timers[0][2].wake_at):
+            time, _, link = heappop(timers)
+            if time == link.wake_at:
+                link.wake_at = inf
+                awake[link] = None
+        out += self._answers
+        self._answers.clear()
         for initiator in list(self._initiators):
             if not initiator.is_done:
                 initiator.transmit(out, now)
         self._initiators = [each for each in self._initiators if not each.is_done]
         if now >= self._responder.deadline:
             self._responder.transmit(out, now)
+        handshakes = [self._responder.deadline, *(each.deadline for each in self._initiators)]
+        self._deadline = min(timers[0][0] if timers else inf, *handshakes)
 
 
 def _runs(datagrams: list[bytes]) -> Iterator[list[bytes]]:

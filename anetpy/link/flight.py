@@ -7,14 +7,15 @@ stop altogether, probes ask for one.
 
 from __future__ import annotations
 
-import math
 from collections import deque
-from collections.abc import Iterator, Sequence
-from typing import Protocol, TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from math import inf
+from typing import TypeAlias
 
+from anetpy.link.channels import Channels
 from anetpy.link.congestion import Congestion
 from anetpy.link.measures import LossMeter, RoundTrip
-from anetpy.link.owner import Shared
+from anetpy.link.owner import Stats
 from anetpy.link.streams import Piece
 
 Sent: TypeAlias = tuple[int, int, float, int, Sequence[Piece]]
@@ -24,15 +25,6 @@ A train of several has one piece, in equal shares.
 """
 
 _WRITTEN_OFF_MEMORY = 4096
-
-
-class LossListener(Protocol):
-    """Told of each loss."""
-
-    queued: int
-
-    def on_loss(self, sent: Sent, now: float) -> None:
-        """Send again whatever still needs it."""
 
 
 def _part(sent: Sent, skip: int, count: int) -> Sent:
@@ -59,10 +51,11 @@ class Flight:
     """Matches acks to packets, and feeds the estimates and the congestion control."""
 
     __slots__ = (
-        "_listener",
+        "_channels",
         "_lost_at",
+        "_on_loss",
         "_reordering",
-        "_shared",
+        "_stats",
         "_suspects",
         "_untimed_until",
         "_written_off",
@@ -79,28 +72,30 @@ class Flight:
         "sent_at",
     )
 
-    def __init__(self, shared: Shared, listener: LossListener, packet_size: int) -> None:
-        self._shared = shared
-        self._listener = listener
+    def __init__(
+        self, stats: Stats, channels: Channels, on_loss: Callable[[Sent, float], None]
+    ) -> None:
+        self._stats = stats
+        self._channels = channels
+        self._on_loss = on_loss
         self.sent: deque[Sent] = deque()
         self.bytes = 0
         self.largest_acked = -1
         self.largest_size = 0
         """The largest packet acknowledged since this was last cleared."""
         self.sent_at = 0.0
-        self.progress_at = math.inf
+        self.progress_at = inf
         """Since when an ack has been awaited."""
-        self.overdue_at = math.inf
+        self.overdue_at = inf
         """When a packet will count as lost, or the wait for an ack as long."""
         self.probes = 0
         """Probes sent since then."""
-        self._untimed_until = -math.inf
+        self._untimed_until = -inf
         """Packets sent by this time may have waited out a stall, so their acks are not timed."""
         self._suspects: list[Sent] = []
-        self._lost_at = math.inf
+        self._lost_at = inf
         self._written_off = 0
         """Bit n is set if packet `largest_acked - n` was taken as lost."""
-        self.start_afresh(packet_size, 0.0)
 
     def start_afresh(self, packet_size: int, round_trip: float) -> None:
         """Forget what was learned of the path."""
@@ -111,17 +106,17 @@ class Flight:
 
     def add(self, sent: Sent) -> None:
         """Note packets that need an ack."""
+        _, count, self.sent_at, size, _ = sent
         if not self.bytes:
-            self.progress_at = sent[2]
-            self.overdue_at = sent[2] + self.round_trip.patience
+            self.progress_at = self.sent_at
+            self.overdue_at = self.sent_at + self.round_trip.patience
         self.sent.append(sent)
-        self.sent_at = sent[2]
-        self.bytes += sent[1] * sent[3]
+        self.bytes += count * size
 
     def watch(self, now: float) -> bool:
         """Set `overdue_at`, and return whether an ack is overdue already."""
         late_at = self.progress_at + self.round_trip.patience
-        self.overdue_at = min(self._lost_at, late_at if late_at > now else math.inf)
+        self.overdue_at = min(self._lost_at, late_at if late_at > now else inf)
         return late_at <= now
 
     def excuse(self, seconds: float, now: float) -> None:
@@ -143,9 +138,7 @@ class Flight:
         self.largest_acked = largest
         arrived: list[Sent] = []
         if self._suspects:
-            suspects, self._suspects = self._suspects, []
-            for sent in suspects:
-                self._sort(sent, largest, absent, arrived)
+            self._review_suspects(largest, absent, arrived)
         late = len(arrived)
         waiting = self.sent
         while waiting and waiting[0][0] <= largest:
@@ -164,9 +157,9 @@ class Flight:
 
     def detect_losses(self, now: float) -> None:
         """Give up on the packets that an ack left out, once they are overdue."""
-        self._lost_at = self._write_off_overdue(now) if self._suspects else math.inf
+        self._lost_at = self._write_off_overdue(now) if self._suspects else inf
         if not self.bytes:
-            self.progress_at = math.inf
+            self.progress_at = inf
         late_at = self.progress_at + self.round_trip.patience
         self.overdue_at = late_at if late_at < self._lost_at else self._lost_at
 
@@ -176,15 +169,15 @@ class Flight:
         while suspects and suspects[0][2] + wait <= now:
             first, count, sent_at, size, _ = sent = suspects.pop(0)
             self.bytes -= count * size
-            self._shared.stats.lost += count
+            self._stats.lost += count
             if sent_at > self._untimed_until:
                 self.loss.lose(first, count)
                 self.congestion.on_loss(count, size, sent_at, now)
                 age = self.largest_acked - first - count + 1
                 if age < _WRITTEN_OFF_MEMORY:
                     self._written_off |= (1 << count) - 1 << age
-            self._listener.on_loss(sent, now)
-        return suspects[0][2] + wait if suspects else math.inf
+            self._on_loss(sent, now)
+        return suspects[0][2] + wait if suspects else inf
 
     def abandon(self) -> list[Sent]:
         """Stop waiting for every packet, and return them."""
@@ -192,8 +185,13 @@ class Flight:
         self._suspects.clear()
         self.sent.clear()
         self.bytes = self.probes = 0
-        self._lost_at = self.overdue_at = self.progress_at = math.inf
+        self._lost_at = self.overdue_at = self.progress_at = inf
         return abandoned
+
+    def _review_suspects(self, largest: int, absent: int, arrived: list[Sent]) -> None:
+        suspects, self._suspects = self._suspects, []
+        for sent in suspects:
+            self._sort(sent, largest, absent, arrived)
 
     def _sort(self, sent: Sent, largest: int, absent: int, arrived: list[Sent]) -> None:
         count = sent[1]
@@ -205,21 +203,21 @@ class Flight:
             (self._suspects if missing else arrived).append(_part(sent, skip, length))
 
     def _settle(self, arrived: list[Sent], hold: float | None, now: float) -> None:
-        packets = total = freed = 0
+        packets = total = 0
+        carried: list[Piece] = []
         for _, count, _, size, pieces in arrived:
             packets += count
             total += count * size
+            carried += pieces
             if size > self.largest_size:
                 self.largest_size = size
-            for stream, start, end in pieces:
-                freed += stream.acknowledge(start, end)
-        self._shared.queued -= freed
-        self._listener.queued -= freed
+        if carried:
+            self._channels.acknowledge(carried)
         self.loss.arrived += packets
         self.progress_at = now
         self.probes = 0
         oldest = arrived[0][2]
-        sample = math.inf
+        sample = inf
         if hold is not None and arrived[-1][2] > self._untimed_until:
             sample = now - arrived[-1][2] - hold
             if sample < 0:

@@ -59,7 +59,7 @@ def freeze_link(link: Link, now: float) -> FrozenLink:
         largest_received=link.receiver.acks.largest,
         holds_sent=link.signals.sent,
         holds_heard=link.signals.heard,
-        sending={channel: each.freeze() for channel, each in link.sender.streams.items()},
+        sending={channel: each.freeze() for channel, each in link.sender.channels.streams.items()},
         receiving={channel: each.freeze() for channel, each in link.receiver.streams.items()},
         farewell=link.lifecycle.farewell,
         direct=link.paths.direct,
@@ -86,7 +86,7 @@ def thaw_link(shared: Shared, frozen: FrozenLink, now: float) -> Link:
     link.sender.sealer.number = frozen.next_packet
     link.receiver.acks.largest = frozen.largest_received
     for channel, sending in frozen.sending.items():
-        link.sender.restore(SendStream.thaw(channel, sending))
+        link.sender.channels.restore(SendStream.thaw(channel, sending))
     for channel, receiving in frozen.receiving.items():
         link.receiver.restore(channel, ReceiveStream.thaw(receiving))
     link.lifecycle.farewell, link.lifecycle.is_ending = frozen.farewell, bool(frozen.farewell)

@@ -125,13 +125,13 @@ class Lifecycle:
         """After a packet: see whether either farewell has taken effect."""
         link, farewell = self._link, self.farewell
         link.receiver.acks.hurry(now)
+        link.review()
         if self.state is State.CLOSING:
             if not link.checkpoint():
                 link.delivered_all = True
                 self._end(State.CLOSED, now + _REMEMBER_SECONDS)
             elif farewell is not None:  # The peer is leaving too, and may not stay to answer.
                 self._linger = min(self._linger, 4 * link.liveness.patience())
-            link.review()
         elif self.state is State.OPEN and farewell and link.receiver.has_reached(farewell.ends):
             self._end(State.CLOSED, now + _REMEMBER_SECONDS)
             detail = farewell.detail[: limits.DETAIL]

@@ -18,6 +18,7 @@ from anetpy.link.paths import Paths
 from anetpy.link.receiver import PATH_FRAMES, UNRELIABLE_RECORDS, Receiver
 from anetpy.link.sender import Sender
 from anetpy.link.signals import Signals
+from anetpy.link.tapping import TappedOpener, TappedSender
 from anetpy.link.wire import FAREWELL, ProtocolError
 
 _BUDGET_SLACK = 1.25
@@ -70,7 +71,7 @@ class Link:
 
         self.shared = shared
         acks = Acks()
-        self.sender = Sender(shared, acks)
+        self.sender = TappedSender(self, acks, shared.tap) if shared.tap else Sender(shared, acks)
         self.receiver = Receiver(shared, acks, self.sender)
         self.lifecycle = Lifecycle(self)
         self.liveness = Liveness(self, timeout, now)
@@ -105,7 +106,7 @@ class Link:
     @property
     def queued(self) -> int:
         """Reliable bytes held for sending. A large record counts until all of it has arrived."""
-        return self.sender.queued
+        return self.sender.channels.queued
 
     @property
     def buffered(self) -> int:
@@ -132,22 +133,22 @@ class Link:
 
     def unsent(self, channel: int) -> int:
         """Return the bytes of a channel that have never been transmitted."""
-        stream = self.sender.streams.get(channel)
+        stream = self.sender.channels.streams.get(channel)
         return stream.end - stream.sent if stream else 0
 
     def unacked(self, channel: int) -> int:
         """Return the bytes of a channel from the first that the peer may lack."""
-        stream = self.sender.streams.get(channel)
+        stream = self.sender.channels.streams.get(channel)
         return stream.end - stream.base if stream else 0
 
     def checkpoint(self) -> Checkpoint:
         """Return a mark of all that has been queued so far, for `has_delivered`."""
-        streams = self.sender.streams.values()
+        streams = self.sender.channels.streams.values()
         return {stream.channel: stream.end for stream in streams if stream.base < stream.end}
 
     def has_delivered(self, checkpoint: Checkpoint) -> bool:
         """Return whether the peer has all that was queued before the checkpoint."""
-        streams = self.sender.streams
+        streams = self.sender.channels.streams
         return self.delivered_all or all(
             channel in streams and streams[channel].base >= end
             for channel, end in checkpoint.items()
@@ -158,7 +159,7 @@ class Link:
     def send(self, channel: int, kind: int, payload: bytes) -> None:
         """Queue a reliable record."""
         if not self.receiver.discarding:
-            self.sender.write(channel, kind, payload)
+            self.sender.channels.write(channel, kind, payload)
             self.shared.awake[self] = None
 
     def send_unreliable(self, kind: int, payload: bytes) -> None:
@@ -203,7 +204,9 @@ class Link:
         keyring = self.signals.keyring
         sending, receiving = keyring.packet_secrets()
         self.sender.sealer.install(keyring.remote_id, sending)
-        self.receiver.opener = Opener(receiving) if keyring.is_confirmed else None
+        tap = self.shared.tap
+        opener = TappedOpener(receiving, self, tap) if tap else Opener(receiving)
+        self.receiver.opener = opener if keyring.is_confirmed else None
         self.is_keyed = keyring.is_confirmed and self.lifecycle.state is not State.OPENING
 
     def send_aside(self, path: Path, datagram: bytes) -> None:
@@ -223,7 +226,6 @@ class Link:
             found = receiver.receive(datagrams, now)
             if found is None:
                 return False
-            self.shared.awake[self] = None
             liveness.heard_at = now
             if liveness.in_doubt or path != self.path:
                 self._take_news(path, found, now)
@@ -236,8 +238,13 @@ class Link:
                 raise ProtocolError("too much is half received")
         except ProtocolError as error:
             self.lifecycle.reject(str(error), now)
+        sender, wake_at = self.sender, self.wake_at
         if self.lifecycle.is_ending:
             self.lifecycle.advance(now)
+        elif (
+            sender.has_work or receiver.acks.due_at < wake_at or sender.flight.overdue_at < wake_at
+        ):
+            self.shared.awake[self] = None
         return True
 
     def transmit(self, out: Outgoing, now: float) -> float:

@@ -12,6 +12,7 @@ from anetpy.errors import Reason
 
 if TYPE_CHECKING:
     from anetpy.link.link import Link
+    from anetpy.link.tapping import Tap
 
 Path: TypeAlias = tuple[int, Hashable]
 """A driver's index and its name for the other machine, or `RELAY` and that machine's id."""
@@ -84,10 +85,11 @@ class Stats(Struct):
 class Shared:
     """The state that an endpoint's links have in common."""
 
-    __slots__ = ("awake", "buffered", "entropy", "links", "owner", "queued", "stats")
+    __slots__ = ("awake", "buffered", "entropy", "links", "owner", "queued", "stats", "tap")
 
-    def __init__(self, owner: Owner, entropy: Entropy) -> None:
+    def __init__(self, owner: Owner, entropy: Entropy, tap: Tap | None = None) -> None:
         self.owner = owner
+        self.tap = tap
         self.entropy = entropy
         self.stats = Stats()
         self.links: dict[int, Link] = {}

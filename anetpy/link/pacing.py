@@ -3,6 +3,7 @@
 import math
 
 from anetpy.driver import Capabilities
+from anetpy.link.congestion import Congestion
 
 _BURST_SECONDS = 0.002
 _QUANTUM_SECONDS = 0.001
@@ -35,13 +36,16 @@ class Pacer:
         self._rate = 1.0
         self._filled_at = -math.inf
 
-    def refill(self, rate: float, burst: int, now: float) -> None:
+    def refill(self, congestion: Congestion, now: float) -> None:
         """Add the credit earned since the last call."""
+        rate = congestion.pace
         if self.line < math.inf:
             rate, limit = min(rate, self.line), self.line * _BURST_SECONDS
         else:
-            limit = rate * _BURST_SECONDS + burst
+            limit = rate * _BURST_SECONDS + congestion.burst
         elapsed = now - self._filled_at
+        if not elapsed:
+            return
         if self.blocked:
             limit += rate * min(elapsed, _LONGEST_FRAME)
         credit = self.credit + rate * elapsed

@@ -31,6 +31,7 @@ UNRELIABLE_RECORDS = -1
 PATH_FRAMES = -2
 """Stand-ins for a channel in what `Receiver.receive` returns."""
 
+_SHORT_LOOK_BACK = 3 * SHORT_REACH
 _MAX_SPAN = 1 << 14
 _train_head = itemgetter(slice(TRAIN_HEAD.size))
 _train_data = itemgetter(slice(TRAIN_HEAD.size, None))
@@ -75,27 +76,33 @@ class Receiver:
 
         Return None if they are not all genuine and new. Raises ProtocolError.
         """
-        if self.opener is None:
+        opener, acks, datagram = self.opener, self.acks, datagrams[0]
+        if opener is None:
             return None
-        acks, datagram = self.acks, datagrams[0]
-        largest = acks.largest
-        first = largest + ((datagram[3] << 8 | datagram[4]) - largest + 0x8000 & 0xFFFF) - 0x8000
-        self.was_newest = first > largest
-        self._found = []
-        self._owed, self._at_once = 0, False
+        lowest = acks.largest - 0x7FFF
+        first = lowest + (datagram[3] * 256 + datagram[4] - lowest) % 0x10000
+        self.was_newest = first > acks.largest
+        self._found, self._owed = [], 0
         try:
             if len(datagrams) > 1:
-                packets = self.opener.open_run(first, datagrams) if first > largest else None
-                if packets is None:
+                if not self._read_run(opener, first, datagrams, now):
                     return None
-                self._at_once = acks.add(first, len(packets))
-                self._read_run(first, packets, now)
-            elif not self._read_one(first, self.opener.open(abs(first), datagram), now):
+            elif first < 0 or (packet := opener.open(first, datagram)) is None:
+                self._shared.stats.drop("bad tag")
+                return None
+            elif self.was_newest:
+                self._at_once = acks.add(first, 1)
+                self._read_frames(first, packet, now)
+            elif acks.add_late(first):
+                self._at_once = True
+                self._read_frames(first, packet, now)
+            else:
+                self._shared.stats.drop("duplicate")
                 return None
         except (IndexError, struct.error):
             raise ProtocolError("a frame is cut short") from None
         if self._owed:
-            acks.owe(self._owed, now, newest=first > largest, at_once=self._at_once)
+            acks.owe(self._owed, now, self.was_newest, self._at_once)
         return self._found
 
     def has_reached(self, ends: dict[int, int]) -> bool:
@@ -117,23 +124,13 @@ class Receiver:
         self.streams.clear()
         self.reassembly.partial.clear()
 
-    def _read_one(self, number: int, packet: bytes | None, now: float) -> bool:
-        if packet is None or number < 0:
-            self._shared.stats.drop("bad tag")
+    def _read_run(self, opener: Opener, number: int, datagrams: list[bytes], now: float) -> bool:
+        packets = opener.open_run(number, datagrams) if self.was_newest else None
+        if packets is None:
             return False
-        if number > self.acks.largest:
-            self._at_once = self.acks.add(number, 1)
-        elif self.acks.add_late(number):
-            self._at_once = True
-        else:
-            self._shared.stats.drop("duplicate")
-            return False
-        self._read_frames(number, packet, now)
-        return True
-
-    def _read_run(self, number: int, packets: list[bytes], now: float) -> None:
+        self._at_once = self.acks.add(number, len(packets))
         for head, group in groupby(packets, _train_head):
-            if head[0] == TRAIN:
+            if head and head[0] == TRAIN:
                 parts = list(map(_train_data, group))
                 self._read_train(number, head, len(parts[0]), b"".join(parts))
                 number += len(parts)
@@ -141,6 +138,7 @@ class Receiver:
                 for packet in group:
                     self._read_frames(number, packet, now)
                     number += 1
+        return True
 
     def _read_frames(self, number: int, packet: bytes, now: float) -> None:
         at, size = 0, len(packet)
@@ -156,7 +154,7 @@ class Receiver:
             elif code >= TRAIN:
                 self._read_data(number, packet[at:], now)
                 return
-            elif code in (ACK, ACK_WITH_GAPS):
+            elif ACK <= code <= ACK_WITH_GAPS:
                 at = self._read_ack(packet, at, now)
             elif code == wire.PING:
                 self._owed += 1
@@ -203,8 +201,8 @@ class Receiver:
         return at
 
     def _read_stream(self, number: int, packet: bytes, at: int) -> None:
+        self._owed += len(packet)
         code = packet[at]
-        self._owed += len(packet) - at
         channel = code & ESCAPED_CHANNEL
         if channel == ESCAPED_CHANNEL:
             at += 1
@@ -213,17 +211,18 @@ class Receiver:
         if stream is None:
             return
         if code & LONG_OFFSET:
-            self._take(channel, stream, int.from_bytes(packet[at + 1 : at + 5]), packet[at + 5 :])
+            offset = stream.place(int.from_bytes(packet[at + 1 : at + 5]))
+            self._take(channel, stream, offset, packet[at + 5 :])
         elif number > stream.stale_until:
-            lowest = stream.position - 3 * SHORT_REACH
-            offset = lowest + ((packet[at + 1] << 8 | packet[at + 2]) - lowest & 0xFFFF)
+            lowest = stream.position - _SHORT_LOOK_BACK
+            offset = lowest + (packet[at + 1] * 256 + packet[at + 2] - lowest) % 0x10000
             self._take(channel, stream, offset, packet[at + 3 :])
 
     def _read_train(self, number: int, head: bytes, share: int, data: bytes) -> None:
         _, channel, anchor = TRAIN_HEAD.unpack_from(head)
         self._owed += len(data)
         if stream := self.streams.get(channel) or self._new_stream(channel):
-            self._take(channel, stream, anchor + number * share, data)
+            self._take(channel, stream, stream.place(anchor + number * share), data)
 
     def _new_stream(self, channel: int) -> ReceiveStream | None:
         if channel > wire.FAREWELL:
@@ -233,16 +232,12 @@ class Receiver:
         return self.streams.setdefault(channel, ReceiveStream())
 
     def _take(self, channel: int, stream: ReceiveStream, offset: int, data: bytes) -> None:
-        position, before = stream.position, stream.buffered
-        if offset != position:
-            offset = position + (offset - position + (1 << 31) & 0xFFFFFFFF) - (1 << 31)
-        try:
-            if records := stream.receive(offset, data, self.acks.largest):
-                self._note(channel, records)
-        finally:
-            if change := stream.buffered - before:
-                self.buffered += change
-                self._shared.buffered += change
+        before = stream.buffered
+        if records := stream.receive(offset, data, self.acks.largest):
+            self._found.append((channel, records))
+        if stream.buffered != before:
+            self.buffered += stream.buffered - before
+            self._shared.buffered += stream.buffered - before
 
     def _note(self, channel: int, records: list[Record]) -> None:
         found = self._found

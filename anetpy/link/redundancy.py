@@ -10,7 +10,6 @@ import math
 from anetpy.link.congestion import Congestion
 from anetpy.link.measures import LossMeter
 from anetpy.link.owner import Stats
-from anetpy.link.pacing import Pacer
 from anetpy.link.streams import Piece
 from anetpy.link.wire import SIZE_PREFIX
 
@@ -38,35 +37,46 @@ class _Repeat:
 class Redundancy:
     """Decides how many repeats the path calls for, and keeps the pieces that are owed some."""
 
-    __slots__ = ("_demand", "_reviewed_at", "_stats", "depth", "offered", "review_at", "waiting")
+    __slots__ = (
+        "_demand",
+        "_offered",
+        "_reviewed_at",
+        "_stats",
+        "depth",
+        "is_on",
+        "review_at",
+        "waiting",
+    )
 
     def __init__(self, stats: Stats) -> None:
         self._stats = stats
+        self.is_on = False
+        """Whether there has been loss of late."""
         self.depth = 0
         self.waiting: list[_Repeat] = []
-        self.offered = 0
+        self._offered = 0
         """Bytes of urgent packets, without their repeats, since the last review."""
-        self.review_at = math.inf
+        self.review_at = -math.inf
         self._reviewed_at = -math.inf
         self._demand = 0.0
 
-    def review(self, loss: LossMeter, congestion: Congestion, pacer: Pacer, now: float) -> None:
+    def review(self, loss: LossMeter, congestion: Congestion, line: float, now: float) -> None:
         """Choose the depth."""
         elapsed = min(max(now - self._reviewed_at, _REVIEW_SECONDS), 3600.0)
-        self._demand += (self.offered / elapsed - self._demand) * min(1.0, elapsed / 2)
-        demand = max(self._demand, self.offered / max(elapsed, 1.0))
-        self.offered, self._reviewed_at = 0, now
+        self._demand += (self._offered / elapsed - self._demand) * min(1.0, elapsed / 2)
+        demand = max(self._demand, self._offered / max(elapsed, 1.0))
+        self._offered, self._reviewed_at, self.review_at = 0, now, now + _REVIEW_SECONDS
         rate = loss.rate
         if rate < _LEAST_LOSS:
-            self.depth, self.review_at = 0, math.inf
+            self.depth, self.is_on = 0, False
+            self.waiting.clear()
             return
-        self.review_at = now + _REVIEW_SECONDS
         follow_rate = min(max(loss.follow_rate, rate), 0.9)
         wanted = math.ceil(math.log(_UNCURED) / math.log(follow_rate) - 0.15)
         doublings = min((now - congestion.full_at) / _CAPACITY_DOUBLING_SECONDS, 30)
-        capacity = min(pacer.line, congestion.capacity * 2**doublings)
+        capacity = min(line, congestion.capacity * 2**doublings)
         spare = _SHARE_OF_CAPACITY * capacity - demand
-        affordable = (min(spare, _SHARE_OF_BULK * capacity) if pacer.blocked else spare) / (
+        affordable = (min(spare, _SHARE_OF_BULK * capacity) if congestion.limited else spare) / (
             demand + 1
         )
         self.depth = int(max(0, min(wanted, affordable, _MAX_DEPTH)))
@@ -80,27 +90,30 @@ class Redundancy:
         ]
         return min([repeat.sent_at for repeat in self.waiting], default=math.inf) + _SPACING
 
-    def extend(self, fresh: list[Piece], room: int, now: float) -> list[Piece]:
-        """Return a packet's pieces with as many repeats as fit, and remember the fresh ones."""
-        pieces = list(fresh)
+    def extend(
+        self, frames: list[bytes], pieces: list[Piece], room: int, cost: int, now: float
+    ) -> None:
+        """Add the repeats that fit to a packet that costs `cost`, and remember its own pieces."""
+        if frames:
+            self._offered += cost
+        fresh = [_Repeat(piece, self.depth, now) for piece in pieces] if self.depth else []
+        repeats: list[Piece] = []
         for repeat in reversed(self.waiting):
             stream, start, end = repeat.stream, max(repeat.start, repeat.stream.base), repeat.end
             if repeat.sent_at == now or not repeat.left or start >= end:
                 continue
-            if pieces and pieces[-1][:2] == (stream, end) and end - start <= room + SIZE_PREFIX:
-                pieces[-1] = stream, start, pieces[-1][2]
-            elif end - start + stream.head_size() <= room:
-                pieces.append((stream, start, end))
-                room -= stream.head_size() + SIZE_PREFIX
-            else:
-                if not pieces and repeat.sent_at + _SPACING <= now:
-                    repeat.left = 0  # Datagrams have shrunk since it was sent.
-                continue
-            room -= end - start
-            repeat.left -= 1
-            repeat.sent_at = now
-            self._stats.repeated += end - start
-        if self.depth:
-            self.waiting += [_Repeat(piece, self.depth, now) for piece in fresh]
-            del self.waiting[:-_MAX_WAITING]
-        return pieces
+            adjoins = bool(repeats) and repeats[-1][:2] == (stream, end)
+            size = end - start + (0 if adjoins else len(stream.head(start)) + SIZE_PREFIX)
+            if size <= room + SIZE_PREFIX:
+                repeats.append((stream, start, repeats.pop()[2] if adjoins else end))
+                room -= size
+                repeat.left, repeat.sent_at = repeat.left - 1, now
+                self._stats.repeated += end - start
+            elif not (frames or repeats):
+                repeat.left = 0  # It does not fit even alone.
+        frames[:0] = [
+            stream.head(start) + stream.read(start, end) for stream, start, end in repeats
+        ]
+        pieces += repeats
+        self.waiting += fresh
+        del self.waiting[:-_MAX_WAITING]

@@ -1,16 +1,17 @@
 """Decides what goes into a link's packets, and when.
 
 Urgent data (channels with little waiting, unreliable records, repeats) goes first, and may overdraw
-the window and the pacer a little. Bulk takes the rest, a channel at a time, in trains of equal
-packets; it is promised a quarter, so that it cannot be starved.
+the window and the pacer a little. Bulk takes the rest, in trains of equal packets; it is promised a
+quarter, so that it cannot be starved.
 """
 
 from __future__ import annotations
 
-import math
+from math import ceil, inf
 
 from anetpy.driver import Capabilities
 from anetpy.link.acks import Acks
+from anetpy.link.channels import Channels, fill
 from anetpy.link.crypto import Sealer
 from anetpy.link.flight import Flight, Sent
 from anetpy.link.owner import Shared
@@ -18,20 +19,12 @@ from anetpy.link.pacing import Pacer, Sizer
 from anetpy.link.redundancy import Redundancy
 from anetpy.link.streams import Piece, SendStream
 from anetpy.link.unreliable import UnreliableQueue
-from anetpy.link.wire import (
-    BACKGROUND,
-    CONTROL,
-    PACKET_OVERHEAD,
-    PING,
-    SIZE_PREFIX,
-    TRAIN,
-    TRAIN_HEAD,
-    join_frames,
-)
+from anetpy.link.wire import PACKET_OVERHEAD, PING, TRAIN, TRAIN_HEAD, join_frames
 
 _URGENT_PACKETS = 2
 _URGENT_PER_BULK = 3
-_TRAIN_PACKETS = 216
+_MOST_OWED_TO_BULK = 32_000
+_TRAIN_PACKETS = 108
 _MAX_BURST = 1024
 _MAX_OUTSTANDING = 4096
 _PROBE_BYTES = 200
@@ -45,151 +38,103 @@ class Sender:
 
     __slots__ = (
         "_acks",
-        "_background",
-        "_bulk",
-        "_bulk_owed",
+        "_advance",
+        "_overdraft",
         "_overhead",
-        "_shared",
-        "_urgent",
+        "_owed_to_bulk",
+        "channels",
         "flight",
+        "has_work",
         "pacer",
         "ping_wanted",
-        "queued",
         "redundancy",
         "sealer",
         "sizer",
-        "streams",
         "unreliable",
         "wake_at",
     )
 
     def __init__(self, shared: Shared, acks: Acks) -> None:
-        self._shared = shared
         self._acks = acks
-        self.streams: dict[int, SendStream] = {}
+        self.channels = Channels(shared)
         self.unreliable = UnreliableQueue(shared.stats)
         self.sealer = Sealer()
         self.pacer = Pacer()
-        self.sizer = Sizer(Capabilities())
-        self.flight = Flight(shared, self, self.sizer.size)
+        self.flight = Flight(shared.stats, self.channels, self.on_loss)
         self.redundancy = Redundancy(shared.stats)
-        self.queued = 0
         self.ping_wanted = False
-        self.wake_at = math.inf
+        self.has_work = False
+        """Whether an ack could let something more be sent."""
+        self.wake_at = inf
         """When `transmit` could send what it had to leave, unless that waits for an ack."""
-        self._urgent: list[SendStream] = []
-        self._bulk: list[SendStream] = []
-        self._background: list[SendStream] = []
-        self._bulk_owed = 0
-        self._overhead = 0
+        self._owed_to_bulk = 0
+        self.use_path(Capabilities(), 0.0)
 
     def use_path(self, capabilities: Capabilities, round_trip: float) -> None:
         """Start on a path of which nothing is known yet."""
         self._overhead = capabilities.overhead
         self.sizer = Sizer(capabilities)
-        self.pacer.line = capabilities.bytes_per_second or math.inf
+        self.pacer.line = capabilities.bytes_per_second or inf
         self.flight.start_afresh(self.sizer.size + self._overhead, round_trip)
-
-    def write(self, channel: int, kind: int, payload: bytes) -> None:
-        """Queue a reliable record."""
-        stream = self.streams.get(channel)
-        if stream is None:
-            stream = self.streams[channel] = SendStream(channel)
-        size = stream.write(kind, payload)
-        self.queued += size
-        self._shared.queued += size
-        self.schedule(stream)
-
-    def restore(self, stream: SendStream) -> None:
-        """Take on a thawed stream."""
-        self.streams[stream.channel] = stream
-        self.queued += stream.end - stream.base
-        self._shared.queued += stream.end - stream.base
-        self.schedule(stream)
-
-    def schedule(self, stream: SendStream) -> None:
-        """Put a stream that has something to send in the queue that suits it."""
-        if stream.channel == BACKGROUND:
-            queue = self._background
-        elif stream.backlog() > _URGENT_PACKETS * self.sizer.size:
-            queue = self._bulk
-        else:
-            queue = self._urgent
-        if stream.queue is not queue:
-            if stream.queue is not None:
-                stream.queue.remove(stream)
-            stream.queue = queue
-            queue.insert(0 if stream.channel == CONTROL else len(queue), stream)
+        self._follow_size()
 
     def discard(self) -> None:
         """Forget all that is queued or in flight."""
-        self._shared.queued -= self.queued
-        self.queued = 0
         self.flight.abandon()
+        self.channels.discard()
         self.unreliable.clear()
-        for queue in (self.streams, self._urgent, self._bulk, self._background):
-            queue.clear()
         self.redundancy.waiting.clear()
         self.ping_wanted = False
 
     def resend_all(self) -> None:
         """Queue again all that is in flight, because the peer cannot have read it."""
         for sent in self.flight.abandon():
-            self._requeue(sent)
-
-    def on_loss(self, sent: Sent, now: float) -> None:
-        """Send again what a lost packet carried, and learn from the loss."""
-        self._requeue(sent)
-        # Noise on a line also spares short packets, but its driver knows the best size.
-        if self.pacer.line == math.inf and self.sizer.on_loss(
-            sent[3] - self._overhead, sent[2], self._largest_arrived(), now
-        ):
-            self.flight.largest_size = 0
-        if self.redundancy.review_at == math.inf:
-            self.redundancy.review_at = now
+            for piece in sent[4]:
+                self.channels.requeue(*piece)
 
     def stand_by(self, until: float, now: float) -> float:
         """Nothing can be sent until then. Return when to come back."""
-        if self.unreliable.frames:
-            self._expire(now)
+        self._expire(now)
         return until
-
-    def _expire(self, now: float) -> None:
-        line_time = 2 * self.sizer.size / self.pacer.line
-        self.unreliable.expire(now, _STALE_SECONDS + self.flight.round_trip.smoothed + line_time)
 
     def transmit(self, now: float) -> list[bytes]:
         """Return the packets that may go now."""
         out: list[bytes] = []
-        self.wake_at = math.inf
-        redundancy = self.redundancy
-        if now >= redundancy.review_at:
-            redundancy.review(self.flight.loss, self.flight.congestion, self.pacer, now)
-        if self._urgent or self.unreliable.frames or self._bulk or self._background:
-            self._send_data(out, now)
-        if redundancy.waiting:
+        self.wake_at = inf
+        urgent, unreliable, bulk = self.channels.urgent, self.unreliable.frames, self.channels.bulk
+        if self.has_work:
+            self._resume(now)
+        while (urgent or unreliable) and self._may_hurry(now):
+            out.append(self._packet(urgent, self.sizer.size, now, True))
+            if bulk:
+                self._owed_to_bulk += len(out[-1])
+        if bulk:
+            self._send_bulk(out, now)
+        if urgent or unreliable or bulk:
+            self._block(now)
+        if self.redundancy.is_on:
             self._send_repeats(out, now)
         if self.ping_wanted:
-            out.append(self._packet([], self.sizer.size, now, urgent=False))
-        elif self._acks.due_at <= now:
-            out.append(self.seal_alone(self._acks.frame(now, self.sizer.size // 2)))
-        elif self._acks.due_at < self.wake_at:
-            self.wake_at = self._acks.due_at
+            out.append(self._packet([], self.sizer.size, now, False))
+        elif (ack_at := self._acks.due_at) <= now:
+            out.append(self.seal_alone(self._acks.frame(now, self.sizer.size)))
+        elif ack_at < self.wake_at:
+            self.wake_at = ack_at
         return out
 
     def probe(self, now: float) -> bytes:
         """Return a packet that asks for an ack at once, with the oldest of what awaits one."""
-        self.flight.probes += 1
+        flight, channels = self.flight, self.channels
+        flight.probes += 1
         self.ping_wanted = True
-        if len(self.flight.sent) > _MAX_OUTSTANDING + 64:
+        if len(flight.sent) > _MAX_OUTSTANDING + 64:
             self.resend_all()
-        for stream, start, end in self.flight.sent[0][4] if self.flight.sent else ():
-            if stream.lose(start, min(end, start + _PROBE_BYTES)):
-                self.schedule(stream)
-        queue = self._urgent or self._bulk or self._background
+        if flight.probes % 2 == 0:  # Bare, in case it is size that the path objects to.
+            return self._packet([], self.sizer.size, now, False)
+        for stream, start, end in flight.sent[0][4] if flight.sent else ():
+            channels.requeue(stream, start, min(end, start + _PROBE_BYTES))
         size = min(self.sizer.size, 2 * _PROBE_BYTES)
-        # Every other probe is bare, in case it is size that the path objects to.
-        return self._packet(queue if self.flight.probes % 2 else [], size, now, urgent=False)
+        return self._packet(channels.urgent or channels.bulk, size, now, False)
 
     def seal_alone(self, frames: bytes) -> bytes:
         """Return a packet whose loss need not be noticed."""
@@ -197,129 +142,130 @@ class Sender:
         self.pacer.credit -= len(packet) + self._overhead
         return packet
 
-    def _largest_arrived(self) -> int:
-        return self.flight.largest_size - self._overhead
+    def on_loss(self, sent: Sent, now: float) -> None:
+        """Send again what a lost packet carried, and learn from the loss."""
+        _, _, sent_at, size, pieces = sent
+        for piece in pieces:
+            self.channels.requeue(*piece)
+        self.has_work = self.redundancy.is_on = True
+        # Noise on a line also spares short packets, but its driver knows the best size.
+        if self.pacer.line == inf:
+            arrived = self.flight.largest_size - self._overhead
+            if self.sizer.on_loss(size - self._overhead, sent_at, arrived, now):
+                self.flight.largest_size = 0
 
-    def _requeue(self, sent: Sent) -> None:
-        for stream, start, end in sent[4]:
-            if size := stream.lose(start, end):
-                self._shared.stats.resent += size
-                self.schedule(stream)
+    def _follow_size(self) -> None:
+        self.channels.urgent_limit = _URGENT_PACKETS * self.sizer.size
+        self._overdraft = float(self.channels.urgent_limit)
+        self._advance = min(self._overdraft, self.pacer.line * _LINE_ADVANCE)
+        self.flight.congestion.packet_size = self.sizer.size + self._overhead
 
-    def _send_data(self, out: list[bytes], now: float) -> None:
-        flight, pacer, size = self.flight, self.pacer, self.sizer.size
-        congestion = flight.congestion
-        if pacer.blocked and self.unreliable.frames:
-            self._expire(now)
-        pacer.refill(congestion.pace, congestion.burst, now)
-        overdraft = _URGENT_PACKETS * size
-        advance = min(overdraft, pacer.line * _LINE_ADVANCE)
-        while True:
-            bulk = self._bulk or self._background
-            if (self._urgent or self.unreliable.frames) and not (
-                bulk and self._bulk_owed > _TRAIN_PACKETS * size // 8
-            ):
-                space = congestion.window * 1.125 - flight.bytes + overdraft
-                if space <= 0 or pacer.credit + advance <= 0:
-                    break
-                if len(flight.sent) >= _MAX_OUTSTANDING:
-                    space = 0
-                    break
-                out.append(packet := self._packet(self._urgent, size, now, urgent=True))
-                self._bulk_owed = self._bulk_owed + len(packet) if bulk else 0
-            elif bulk:
-                space = congestion.window - flight.bytes - size / 2
-                if space <= 0 or pacer.credit <= 0 or len(out) >= _MAX_BURST:
-                    advance = 0
-                    break
-                self._send_bulk(bulk, min(space, pacer.credit), out, now)
-            else:
-                pacer.blocked = False
-                return
-        pacer.blocked = True
-        congestion.on_limited(now)
-        if congestion.capacity < math.inf and pacer.line == math.inf:
-            self.sizer.fit(max(congestion.capacity, congestion.rate))
-            congestion.packet_size = self.sizer.size + self._overhead
-        if space > 0:
-            self.wake_at = pacer.ready_at(advance)
+    def _expire(self, now: float) -> None:
         if self.unreliable.frames:
-            self._expire(now)
+            patience = self.flight.round_trip.smoothed + 2 * self.sizer.size / self.pacer.line
+            self.unreliable.expire(now, _STALE_SECONDS + patience)
 
-    def _send_bulk(
-        self, queue: list[SendStream], allowed: float, out: list[bytes], now: float
-    ) -> None:
-        stream, size = queue[0], self.sizer.size
-        share = size - PACKET_OVERHEAD - TRAIN_HEAD.size
-        cost = size + self._overhead
-        count = min(stream.waiting() // share, math.ceil(allowed / cost), _TRAIN_PACKETS)
-        if count < 2 or self._acks.due_at < math.inf or self.ping_wanted:
-            count = 1
-            out.append(self._packet(queue, size, now, urgent=False))
-        else:
-            _, start, end = piece = stream.take(count * share)
-            first = self.sealer.number
-            head = TRAIN_HEAD.pack(TRAIN, stream.channel, start - first * share & 0xFFFFFFFF)
-            out += self.sealer.seal_train(head, stream.read(start, end), share)
-            self.flight.add((first, count, now, cost, (piece,)))
-            self.pacer.credit -= count * cost
-        self._bulk_owed = max(0, self._bulk_owed - _URGENT_PER_BULK * count * size)
-        if stream.queue is queue:
-            queue.remove(stream)
-            stream.queue = None
-            if stream.waiting():
-                self.schedule(stream)
+    def _resume(self, now: float) -> None:
+        self._expire(now)
+        self.pacer.refill(self.flight.congestion, now)
+        self.has_work = self.pacer.blocked = False
+
+    def _block(self, now: float) -> None:
+        congestion, pacer = self.flight.congestion, self.pacer
+        self.has_work = pacer.blocked = True
+        congestion.on_limited(now)
+        self._expire(now)
+        is_bulk_next = self._is_bulk_owed() or not (self.channels.urgent or self.unreliable.frames)
+        if is_bulk_next and self._bulk_space() > 0:
+            self.wake_at = pacer.ready_at(0.0)
+        elif not is_bulk_next and self._has_urgent_space():
+            self.wake_at = pacer.ready_at(self._advance)
+        if congestion.capacity < inf and pacer.line == inf:
+            self.sizer.fit(max(congestion.capacity, congestion.rate))
+            self._follow_size()
+
+    def _is_bulk_owed(self) -> bool:
+        return self._owed_to_bulk > _MOST_OWED_TO_BULK and bool(self.channels.bulk)
+
+    def _bulk_space(self) -> float:
+        return self.flight.congestion.window - self.flight.bytes - self.sizer.size / 2
+
+    def _has_urgent_space(self) -> bool:
+        flight = self.flight
+        limit = flight.congestion.window * 1.125 + self._overdraft
+        return flight.bytes < limit and len(flight.sent) < _MAX_OUTSTANDING
+
+    def _may_hurry(self, now: float) -> bool:
+        if self._owed_to_bulk and self._is_bulk_owed():
+            return False
+        if self.pacer.credit <= 0.0:
+            self.pacer.refill(self.flight.congestion, now)
+            if self.pacer.credit <= -self._advance:
+                return False
+        return not self.flight.bytes or self._has_urgent_space()
+
+    def _send_bulk(self, out: list[bytes], now: float) -> None:
+        channels, pacer, size = self.channels, self.pacer, self.sizer.size
+        share, cost = size - PACKET_OVERHEAD - TRAIN_HEAD.size, size + self._overhead
+        pacer.refill(self.flight.congestion, now)
+        while channels.bulk and len(out) < _MAX_BURST:
+            allowed = min(self._bulk_space(), pacer.credit)
+            if allowed <= 0:
+                break
+            stream = channels.bulk[0]
+            count = min(stream.waiting() // share, ceil(allowed / cost), _TRAIN_PACKETS)
+            if count < 2 or self._acks.due_at < inf or self.ping_wanted:
+                count = 1
+                out.append(self._packet(channels.bulk, size, now, False))
+            else:
+                out += self._train(stream, count, share, now)
+            if self._owed_to_bulk:
+                self._owed_to_bulk = max(0, self._owed_to_bulk - _URGENT_PER_BULK * count * size)
+            if len(channels.bulk) > 1 or not stream.waiting():
+                channels.end_turn(stream)
+
+    def _train(self, stream: SendStream, count: int, share: int, now: float) -> list[bytes]:
+        _, start, end = piece = stream.take(count * share)
+        first, cost = self.sealer.number, self.sizer.size + self._overhead
+        head = TRAIN_HEAD.pack(TRAIN, stream.channel, start - first * share & 0xFFFFFFFF)
+        self.flight.add((first, count, now, cost, (piece,)))
+        self.pacer.credit -= count * cost
+        return self.sealer.seal_train(head, stream.read(start, end), share)
 
     def _send_repeats(self, out: list[bytes], now: float) -> None:
-        congestion, size = self.flight.congestion, self.sizer.size
-        while (due_at := self.redundancy.due_at()) <= now:
-            self.pacer.refill(congestion.pace, congestion.burst, now)
-            overdraft = _URGENT_PACKETS * size
-            crowded = self.flight.bytes > congestion.window * 1.125 + overdraft
-            if (
-                crowded
-                or self._urgent
-                or self.pacer.credit + min(overdraft, self.pacer.line * _LINE_ADVANCE) <= 0
-            ):
-                self.redundancy.waiting.clear()
+        redundancy = self.redundancy
+        if now >= redundancy.review_at:
+            redundancy.review(self.flight.loss, self.flight.congestion, self.pacer.line, now)
+        while redundancy.waiting and (due_at := redundancy.due_at()) < inf:
+            if due_at > now:
+                self.wake_at = min(self.wake_at, due_at)
                 return
-            out.append(self._packet([], size, now, urgent=True))
-        self.wake_at = min(self.wake_at, due_at)
-
-    def _packet(self, queue: list[SendStream], size: int, now: float, *, urgent: bool) -> bytes:
-        """Fill a packet with any ack that is owed, then from the streams in `queue`."""
-        head = self._acks.frame(now, size // 4) if self._acks.due_at < math.inf else b""
-        pinged, self.ping_wanted = self.ping_wanted, False
-        if pinged:
-            head += _PING
-        room = size - PACKET_OVERHEAD - len(head)
-        pieces: list[Piece] = []
-        while queue:
-            stream = queue[0]
-            if stream.lost or stream.sent < stream.end:
-                limit = room - stream.head_size()
-                if limit <= 0:
-                    break
-                pieces.append(piece := stream.take(limit))
-                room = limit - piece[2] + piece[1] - SIZE_PREFIX
+            if self.channels.urgent or not self._may_hurry(now):
+                redundancy.waiting.clear()
             else:
-                queue.pop(0).queue = None
+                out.append(self._packet([], self.sizer.size, now, True))
+
+    def _packet(self, queue: list[SendStream], size: int, now: float, urgent: bool) -> bytes:
+        """Fill a packet with any ack that is owed, then from the streams in `queue`."""
+        head = self._acks.frame(now, size) if self._acks.due_at < inf else b""
+        pinged = self.ping_wanted
+        if pinged:
+            self.ping_wanted = False
+            head += _PING
         frames: list[bytes] = []
+        pieces: list[Piece] = []
+        room = size - PACKET_OVERHEAD - len(head)
+        if queue:
+            room = fill(queue, frames, pieces, room)
         if urgent:
             if self.unreliable.frames:
                 room = self.unreliable.fill(frames, room, size - PACKET_OVERHEAD)
-            redundancy = self.redundancy
-            if frames or pieces:
-                redundancy.offered += size - room + self._overhead
-            if redundancy.depth or redundancy.waiting:
-                pieces = redundancy.extend(pieces, room, now)
-        for stream, start, end in pieces:
-            frames.append(stream.frame(start, end))
-        if not frames and not pinged:
-            head += _PING
-        number = self.sealer.number
-        packet = self.sealer.seal(head + (frames[0] if len(frames) == 1 else join_frames(frames)))
+            if self.redundancy.is_on:
+                self.redundancy.extend(frames, pieces, room, size - room + self._overhead, now)
+        sealer = self.sealer
+        body = frames[0] if len(frames) == 1 else join_frames(frames)
+        packet = sealer.seal(head + (body if frames or pinged else _PING))
         cost = len(packet) + self._overhead
-        self.flight.add((number, 1, now, cost, pieces))
+        self.flight.add((sealer.number - 1, 1, now, cost, pieces))
         self.pacer.credit -= cost
         return packet

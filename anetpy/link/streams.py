@@ -92,12 +92,12 @@ class SendStream:
 
     def write(self, kind: int, payload: bytes) -> int:
         """Add a record, and return its size on the stream."""
-        prefix = encode_varint(len(payload) << 2 | kind)
-        start = self.end
-        self.end = end = start + len(prefix) + len(payload)
-        if len(payload) > _COPY_LIMIT:
+        size, start = len(payload), self.end
+        prefix = encode_varint(size << 2 | kind)
+        self.end = end = start + len(prefix) + size
+        if size > _COPY_LIMIT:
             self._chunks += prefix, payload
-            self._ends += start + len(prefix), end
+            self._ends += end - size, end
         elif self.sent < start and len(self._chunks[-1]) < _COPY_LIMIT:
             self._chunks[-1] += prefix + payload
             self._ends[-1] = end
@@ -128,7 +128,9 @@ class SendStream:
 
     def read(self, start: int, end: int) -> bytes:
         """Return bytes that are not before `base`."""
-        ends = self._ends
+        ends, chunk = self._ends, self._chunks[-1]
+        if end == self.end and end - start <= len(chunk):
+            return chunk[start - end :]
         index = bisect_right(ends, start)
         chunk = self._chunks[index]
         skip = start - ends[index] + len(chunk)
@@ -138,15 +140,11 @@ class SendStream:
         tail = memoryview(self._chunks[last])[: end - ends[last - 1]]
         return b"".join([memoryview(chunk)[skip:], *self._chunks[index + 1 : last], tail])
 
-    def head_size(self) -> int:
-        """Return what `frame` adds to the bytes."""
-        return len(self._short_head) + (2 if self.end - self.base <= SHORT_REACH else 4)
-
-    def frame(self, start: int, end: int) -> bytes:
-        """Return a STREAM frame."""
+    def head(self, start: int) -> bytes:
+        """Return the head of a STREAM frame for the bytes from `start`."""
         if self.end - self.base <= SHORT_REACH:
-            return self._short_head + (start & 0xFFFF).to_bytes(2) + self.read(start, end)
-        return self._long_head + (start & 0xFFFFFFFF).to_bytes(4) + self.read(start, end)
+            return self._short_head + (start & 0xFFFF).to_bytes(2)
+        return self._long_head + (start & 0xFFFFFFFF).to_bytes(4)
 
     def unacknowledged(self, start: int, end: int) -> list[tuple[int, int]]:
         """Return the parts of a range that are not known to have arrived."""
@@ -202,6 +200,7 @@ class ReceiveStream:
 
     __slots__ = (
         "_body",
+        "_boundary",
         "_crossed_at",
         "_early",
         "_kind",
@@ -222,31 +221,39 @@ class ReceiveStream:
         It was sent before the stream moved on by a whole `SHORT_REACH`, so it holds nothing new.
         """
         self._crossed_at = -1
+        self._boundary = SHORT_REACH
         self._early: list[tuple[int, bytes]] = []
         self._prefix = b""
         self._body: BytesIO | None = None
         self._kind = self._left = 0
 
+    def place(self, low_bits: int) -> int:
+        """Return the offset that is nearest to the position and ends in these 32 bits."""
+        lowest = self.position - (1 << 31)
+        return lowest + (low_bits - lowest) % (1 << 32)
+
     def receive(self, offset: int, data: bytes, newest_packet: int) -> list[Record]:
         """Take some of the stream, and return the records that it completes."""
         records: list[Record] = []
-        position = before = self.position
+        position = self.position
         if offset > position:
             heappush(self._early, (offset, data))
             self.buffered += len(data) + _PIECE_COST
             return records
         while True:
-            if offset + len(data) > position:
+            end = offset + len(data)
+            if end > position:
                 self._cut(data, position - offset, records)
-                position = offset + len(data)
+                self.position = position = end
             if not self._early or self._early[0][0] > position:
                 break
             offset, data = heappop(self._early)
             self.buffered -= len(data) + _PIECE_COST
-        self.position = position
-        if crossed := position // SHORT_REACH - before // SHORT_REACH:
-            self.stale_until = self._crossed_at if crossed == 1 else newest_packet
+        if position >= self._boundary:
+            leapt = position >= self._boundary + SHORT_REACH
+            self.stale_until = newest_packet if leapt else self._crossed_at
             self._crossed_at = newest_packet
+            self._boundary = (position // SHORT_REACH + 1) * SHORT_REACH
         return records
 
     def _cut(self, data: bytes, at: int, records: list[Record]) -> None:
@@ -256,15 +263,11 @@ class ReceiveStream:
             data, at, self._prefix = self._prefix + data[at:], 0, b""
         size = len(data)
         while at < size:
-            value = data[at]
-            if value < 0x80:
-                at += 1
-            else:
-                try:
-                    value, at = decode_varint(data, at)
-                except IndexError:
-                    self._prefix = data[at:]
-                    return
+            try:
+                value, at = decode_varint(data, at)
+            except IndexError:
+                self._prefix = data[at:]
+                return
             end = at + (value >> 2)
             if end <= size:
                 records.append((value & KIND_MASK, data[at:end]))
@@ -298,6 +301,7 @@ class ReceiveStream:
         """Restore a stream. The keys change too, so no old packet can reach it."""
         stream = cls()
         stream.position = frozen.position
+        stream._boundary = (frozen.position // SHORT_REACH + 1) * SHORT_REACH
         stream._cut(frozen.unfinished, 0, [])
         for offset, data in frozen.early:
             stream.receive(offset, data, -1)

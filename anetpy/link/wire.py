@@ -61,19 +61,22 @@ def encode_varint(value: int) -> bytes:
     if value < 0x80:
         return value.to_bytes()
     if value < 0x4000:
-        return bytes((value & 0x7F | 0x80, value >> 7))
+        return ((value & 0x7F) << 8 | 0x8000 | value >> 7).to_bytes(2)
     return bytes((value & 0x7F | 0x80,)) + encode_varint(value >> 7)
 
 
 def decode_varint(data: bytes, position: int) -> tuple[int, int]:
     """Return the value and the position after it. Raises IndexError if it is cut short."""
-    value = 0
-    for shift in (0, 7, 14, 21):
-        byte = data[position]
-        position += 1
-        value |= (byte & 0x7F) << shift
-        if byte < 0x80:
-            return value, position
+    value = data[position]
+    if value < 0x80:
+        return value, position + 1
+    if (high := data[position + 1]) < 0x80:
+        return value - 0x80 | high << 7, position + 2
+    value &= 0x7F
+    for index in (1, 2, 3):
+        value |= (data[position + index] & 0x7F) << 7 * index
+        if data[position + index] < 0x80:
+            return value, position + index + 1
     raise ProtocolError("a number is too long")
 
 
