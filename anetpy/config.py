@@ -125,6 +125,10 @@ class Config(_Settings, frozen=True, kw_only=True):
     seed: int | None = None
     """Makes that trouble repeat. It never touches keys."""
     logging: Logging = Logging()
+    trace: FilePath | None = None
+    """A folder in which each session records its packets, for `anet monitor` and `anet report`."""
+    trace_payloads: bool = False
+    """Whether traces also hold the game's messages, in the clear."""
     fault: bool = False
     """Fail on purpose when a session is made, to try out crash handling."""
     upload_crashes: bool = True
@@ -139,6 +143,8 @@ class Config(_Settings, frozen=True, kw_only=True):
         self._check_type("lan", str)
         self._check_type("conditions", Conditions)
         self._check_type("logging", Logging)
+        if not isinstance(self.trace, str | os.PathLike | None):
+            self._refuse("trace", "the path of a folder")
         if self.seed is not None:
             self._check_type("seed", int)
 

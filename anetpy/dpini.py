@@ -60,6 +60,12 @@ def _switch(text: str) -> bool:
     return word not in _NO and bool(word.strip("0"))
 
 
+def _trace_folder(text: str) -> str | None:
+    if text.lower() in _YES + _NO:
+        return "traces" if _switch(text) else None
+    return text
+
+
 _PERCENT = _Number(0, 100, "%", whole=False, divisor=100)
 _MILLISECONDS = _Number(0, 5000, "ms", divisor=1000)
 _BITS_PER_SECOND = _Number(0, 100_000_000, "bps")
@@ -78,6 +84,8 @@ _KEYS: dict[str, tuple[str, str, Callable[[str], Any]]] = {
     "timeout": ("config", "timeout", _Number(10, 86400, "s")),
     "portnum": ("config", "port", _Number(1024, 65535)),
     "lan": ("config", "lan", str),
+    "trace": ("config", "trace", _trace_folder),
+    "trace_payloads": ("config", "trace_payloads", _switch),
     "fault": ("config", "fault", _switch),
     "nouploadcrash": ("config", "upload_crashes", lambda text: not _switch(text)),
     "All": ("logging", "everything", _switch),
@@ -116,8 +124,10 @@ def read_settings(path: FilePath) -> Settings:
                 raise ConfigError(f"{path}: {key} must be {allowed}, not {text[:80]!r}") from None
             if value is not None:
                 getattr(settings, part).setdefault(name, value)
+    folder = os.path.dirname(os.path.abspath(path))
+    if "trace" in settings.config:
+        settings.config["trace"] = os.path.join(folder, settings.config["trace"])
     if settings.logging:
-        folder = os.path.dirname(os.path.abspath(path))
         settings.logging["file"] = os.path.join(folder, settings.logging.get("file", "dp.log"))
     return settings
 

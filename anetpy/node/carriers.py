@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from random import Random
+from typing import TYPE_CHECKING
 
 from anetpy.config import Config
 from anetpy.driver import Capabilities, Driver, Status
@@ -11,15 +12,19 @@ from anetpy.errors import DriverError
 from anetpy.impair import as_configured
 from anetpy.link import Path
 
+if TYPE_CHECKING:
+    from anetpy.node.tracing import Tracer
+
 _log = logging.getLogger("anetpy")
 
 
 class Drivers(list[Driver]):
     """A path's carrier is an index into this list."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, tracer: Tracer | None = None) -> None:
         super().__init__()
         self._config = config
+        self._tracer = tracer
         self.statuses: list[Status] = []
         """Each driver's status when `note_status` last looked."""
 
@@ -33,7 +38,8 @@ class Drivers(list[Driver]):
         """Put a resumed driver in the place of the one that was detached."""
         seed = self._config.seed
         rng = Random(None if seed is None else seed + index)
-        self[index] = as_configured(driver, self._config, rng)
+        driver = as_configured(driver, self._config, rng)
+        self[index] = self._tracer.watch(driver) if self._tracer else driver
 
     def close(self) -> None:
         """Close them all."""

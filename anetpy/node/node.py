@@ -46,7 +46,12 @@ class Node:
         self.platform = platform
         self.lock = threading.RLock()
         self.waiter = platform.waiter()
-        self.drivers = Drivers(config)
+        self._tracer = None
+        if config.trace:
+            from anetpy.node.tracing import Tracer
+
+            self._tracer = Tracer(self, config.trace, game, payloads=config.trace_payloads)
+        self.drivers = Drivers(config, self._tracer)
         self.errand: Errand | None = None
         self.is_buffered = False
         self.is_released = False
@@ -62,6 +67,7 @@ class Node:
             config=config,
             entropy=platform.entropy,
             now=self.started,
+            tap=self._tracer,
         )
 
     def add_driver(self, driver: Driver) -> None:
@@ -237,5 +243,7 @@ class Node:
         self.core.is_open = self.core.is_joined = False
         self.core.outbox.forget_plan()
         self.platform.unwatch(self)
+        if self._tracer:
+            self._tracer.close()
         self.drivers.close()
         self.waiter.close()

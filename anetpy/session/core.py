@@ -17,6 +17,7 @@ from anetpy.driver import MAX_DATAGRAM, Capabilities
 from anetpy.errors import NotJoined, NotPermitted, Reason
 from anetpy.events import Event, Joined, PlayerJoined, SessionLost
 from anetpy.link import RELAY, Endpoint, Link, Path
+from anetpy.link.tapping import Tap
 from anetpy.session import protocol as p
 from anetpy.session import roster as rosters
 from anetpy.session.admission import Admit
@@ -66,8 +67,9 @@ class Core:
         config: Config,
         entropy: Callable[[int], bytes],
         now: float,
+        tap: Tap | None = None,
     ) -> None:
-        self.carriers, self.take_stray = carriers, take_stray
+        self.carriers, self.take_stray, self.tap = carriers, take_stray, tap
         self.acting = acting
         """Surrounds whatever the game does between polls; with `sends=False`, what it reads."""
         self.game, self.codec, self.config, self.entropy = game, codec, config, entropy
@@ -92,7 +94,9 @@ class Core:
         self.variables, self.feeds = Variables(self), Feeds(self)
         self.clock, self.pings, self.presence = Clock(self), Pings(self), Presence(self)
         self.dispatch = Dispatch(self)
-        self.endpoint = Endpoint(self.dispatch, entropy=entropy, timeout=config.timeout, now=now)
+        self.endpoint = Endpoint(
+            self.dispatch, entropy=entropy, timeout=config.timeout, now=now, tap=tap
+        )
         self.endpoint.accepting = False
 
     @property

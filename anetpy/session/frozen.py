@@ -162,7 +162,7 @@ def _thaw_tables(core: Core, frozen: FrozenCore) -> None:
 
 def _thaw_peers(core: Core, frozen: FrozenCore) -> None:
     core.endpoint = Endpoint.thaw(
-        core.dispatch, frozen.endpoint, entropy=core.entropy, now=core.now
+        core.dispatch, frozen.endpoint, entropy=core.entropy, now=core.now, tap=core.tap
     )
     core.endpoint.password, core.endpoint.accepting = frozen.password, False
     core.peers.viewpoint = _as_tuples(frozen.viewpoint)
