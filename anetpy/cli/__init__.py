@@ -19,6 +19,15 @@ COMMANDS = {
     "ports": "looking",
     "sessions": "looking",
     "ping": "looking",
+    "shell": "shell",
+    "spawn": "shell",
+    "games": "launching",
+    "register": "launching",
+    "unregister": "launching",
+    "launch": "launching",
+    "fingerprint": "launching",
+    "monitor": "measuring",
+    "report": "measuring",
 }
 """Each command, in the order of the help, and the module of this package that defines it."""
 

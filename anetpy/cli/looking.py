@@ -111,7 +111,7 @@ def ping(
                 times.append(rtt := prober.probe(timeout))
                 if not as_json:
                     say(f"{number}: {'no answer' if rtt is None else milliseconds(rtt)}")
-        summary = {"address": prober.address} | _summarise(times)
+        summary: Row = {"address": prober.address} | _summarise(times)
     if as_json:
         say_json(summary)
     if not summary["received"]:

@@ -12,6 +12,7 @@ from typer import Option
 from anetpy.errors import AnetError
 
 if TYPE_CHECKING:
+    from rich.console import RenderableType
     from rich.table import Table
 
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
@@ -45,7 +46,8 @@ def tell(line: object) -> None:
 
 def _write(text: str, stream: TextIO) -> None:
     encoding = stream.encoding or "utf-8"
-    print(text.encode(encoding, "replace").decode(encoding), file=stream, flush=True)
+    stream.write(f"{text}\n".encode(encoding, "replace").decode(encoding))
+    stream.flush()
 
 
 def say_json(value: object) -> None:
@@ -60,12 +62,17 @@ def listing(rows: Sequence[Row], columns: Columns, *, as_json: bool = False, emp
     elif not rows:
         tell(empty)
     else:
-        from rich.console import Console
+        say_drawn(table(rows, columns))
 
-        console = Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH)
-        with console.capture() as drawn:
-            console.print(table(rows, columns))
-        _write("\n".join(map(str.rstrip, drawn.get().splitlines())), sys.stdout)
+
+def say_drawn(drawing: RenderableType) -> None:
+    """Print something that rich lays out. Into a pipe, no line is wrapped."""
+    from rich.console import Console
+
+    console = Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH)
+    with console.capture() as drawn:
+        console.print(drawing)
+    _write("\n".join(map(str.rstrip, drawn.get().splitlines())), sys.stdout)
 
 
 def table(rows: Sequence[Row], columns: Columns) -> Table:
@@ -90,6 +97,11 @@ def _cell(value: object) -> str:
 def milliseconds(seconds: float | None) -> str:
     """Spell a round-trip time."""
     return "-" if seconds is None else f"{seconds * 1000:.{1 if seconds < 0.1 else 0}f} ms"
+
+
+def percent(share: float | None) -> str:
+    """Spell a share."""
+    return "-" if share is None else f"{share:.1%}"
 
 
 def byte_count(count: float) -> str:

@@ -66,7 +66,7 @@ class Game(Struct, frozen=True, kw_only=True):
         written = read_ini(file, verbatim=["Cmdline", "JoinData"]).get("activenet")
         if written is None:
             raise ConfigError(f"{file}: has no [ActiveNet] section")
-        fields = {}
+        fields: dict[str, Any] = {}
         for key, (name, parse, allowed) in _KEYS.items():
             if text := written.get(key.lower()):
                 try:

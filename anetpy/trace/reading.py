@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -42,7 +43,14 @@ class TraceReader:
             raise TraceError(f"{path} is not an anetpy trace") from None
         if self.header.version > VERSION:
             raise TraceError(f"{path} has format {self.header.version}, from a newer anetpy")
-        self._position, self._lines = len(line), 1
+        self._position = len(line)
+
+    def skip_to_last(self, size: int) -> None:
+        """Pass over all that is unread but about its last `size` bytes."""
+        with self.path.open("rb") as file:
+            if file.seek(max(0, file.seek(0, os.SEEK_END) - size)) > self._position:
+                file.readline(_LONGEST_LINE)
+                self._position = file.tell()
 
     def __iter__(self) -> Iterator[Record]:
         with self.path.open("rb") as file:
@@ -51,7 +59,6 @@ class TraceReader:
                 if not line.endswith(b"\n") and len(line) < _LONGEST_LINE:
                     return  # It is being written, or its writer crashed.
                 self._position += len(line)
-                self._lines += 1
                 if not line.isspace():
                     yield self._decode(line)
 
@@ -59,4 +66,5 @@ class TraceReader:
         try:
             return _decoder.decode(line)
         except _MALFORMED as error:
-            raise TraceError(f"{self.path}, line {self._lines}: damaged: {error}") from None
+            place = self._position - len(line)
+            raise TraceError(f"{self.path} is damaged at byte {place}: {error}") from None

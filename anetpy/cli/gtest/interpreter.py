@@ -1,0 +1,93 @@
+"""Runs lines, and decides what a failure means: a value of `theError`, or the script's end."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import anetpy
+from anetpy import Reason
+from anetpy.cli.gtest import apps, players, scripting, sessions, traffic, values
+from anetpy.cli.gtest.language import Commands, Failed, Fatal, Quit, Result, Status, split
+from anetpy.cli.gtest.state import Shell
+from anetpy.cli.output import tell
+
+COMMANDS = Commands()
+
+# This is gtest's order, and decides what a prefix means: `pl` is players, and `new` is newplayer.
+_ORDER = """
+    help quit remotequit wait sleep set show assert busy spam statinit statprint enumtransports
+    gameservers setGameServer login acctcreate acctactivate requestcode scorestart scorereport
+    scoreend dpCreate dpDestroy freeze thaw species host lobby sessions join joinany dpClose
+    dpGetSessionDesc setPingIntervals ping sdeltas gdeltas pdeltas ldeltas players rplayers xplayers
+    xrplayers enableNewPlayers newplayer delplayer setpname setpblob groups newgroup delgroup
+    gaddplayer gdelplayer gplayers pset fpset pget send chat scap enumapp pickapp launchapp patch
+    crash
+"""
+
+_RESULTS = {
+    Reason.FULL: Result.FULL,
+    Reason.NO_ANSWER: Result.HOST_NOT_RESPONDING,
+    Reason.LOCKED: Result.ACCESS,
+    Reason.NOT_ADMITTED: Result.ACCESS,
+    Reason.WRONG_PASSWORD: Result.ACCESS,
+}
+
+
+@COMMANDS("help", sets_error=False)
+def help_(shell: Shell, command: str | None = None) -> None:
+    """List the commands, or explain one."""
+    listed = COMMANDS if command is None else [COMMANDS.find(command)]
+    width = max(len(each.usage) for each in listed)
+    for each in listed:
+        shell.say(f"{each.usage:{width}}  {each.summary}")
+
+
+for _module in (scripting, sessions, players, traffic, apps):
+    COMMANDS += _module.command
+COMMANDS.sort(key=lambda command: _ORDER.split().index(command.name))
+
+
+def execute(shell: Shell, line: str, where: str = "") -> None:
+    """Run one line. Raises `Fatal` or `Quit`; any other failure is printed after `where`."""
+    if not (words := split(line)):
+        return
+    command = COMMANDS.find(words[0][0])
+    arguments = command.arguments(words[1:])
+    try:
+        command.function(shell, *(values.convert(shell, kind, word) for kind, word in arguments))
+    except (anetpy.AnetError, OSError) as error:
+        if getattr(error, "reason", None) is Reason.DRIVER_FAILED:
+            raise Fatal(f"{command.name}: {error}", Status.DRIVER_FAILURE) from error
+        shell.error = _result_of(error)
+        tell(f"{shell.label}{where}{command.name}: {error}")
+    else:
+        if command.sets_error:
+            shell.error = Result.OK
+    shell.poll()
+
+
+def _result_of(error: Exception) -> Result:
+    match error:
+        case Failed():
+            return error.result
+        case anetpy.JoinRefused() | anetpy.DriverError():
+            return _RESULTS.get(error.reason, Result.BAD)
+        case anetpy.NotPermitted():
+            return Result.ACCESS
+        case anetpy.SendQueueFull():
+            return Result.FULL
+    return Result.BAD
+
+
+def run_script(shell: Shell, lines: Iterable[str], source: str) -> int:
+    """Run lines until they end or one ends the script, and return the exit status."""
+    where = ""
+    try:
+        for number, line in enumerate(lines, 1):
+            execute(shell, line, where := f"{source}, line {number}: ")
+    except Fatal as error:
+        tell(f"{shell.label}{where}{error}")
+        return error.status
+    except Quit as quitting:
+        return quitting.status
+    return Status.SUCCESS

@@ -1,0 +1,182 @@
+"""Commands that register games and launch them."""
+
+from __future__ import annotations
+
+import getpass
+import os
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+import anetpy
+from anetpy import launch as launcher
+from anetpy.cli.looking import nearby
+from anetpy.cli.output import Columns, CommandError, Json, Password, Row, listing, say, tell
+from anetpy.launch.game import fingerprint_of
+
+_TICK = 0.05
+_SIGNALLED = 128
+
+
+def register(path: Annotated[Path, Argument(help="An anet.inf, or its folder.")]) -> None:
+    """Add a game to those that can be launched by name."""
+    game = launcher.register(path)
+    say(f"Registered {game.name}: {game.path}")
+
+
+def unregister(game: Annotated[str, Argument(help="Its name, anet.inf or folder.")]) -> None:
+    """Forget a registered game. Its files stay."""
+    say(f"Unregistered {launcher.unregister(game)}")
+
+
+def games(as_json: Json = False) -> None:
+    """List the games that can be launched by name."""
+    columns: Columns = {
+        "Name": "name",
+        "Session type": "session_type",
+        "Version": "version",
+        "File": lambda row: row["problem"] or row["path"],
+    }
+    rows = list(map(_game_row, launcher.games()))
+    listing(rows, columns, as_json=as_json, empty="No games; `anet register` adds one.")
+
+
+def _game_row(listed: launcher.Listing) -> Row:
+    game = listed.game
+    keys = ("name", "session_type", "run", "arguments", "platform", "language")
+    return {key: game and getattr(game, key) for key in keys} | {
+        "version": game and game.version and "{}.{}".format(*game.version),
+        "path": str(listed.path),
+        "problem": listed.problem,
+    }
+
+
+def fingerprint(
+    types: Annotated[
+        str, Argument(metavar="MODULE:NAME", help="The list that the game passes as `messages`.")
+    ],
+) -> None:
+    """Print the Messages line for a game's anet.inf."""
+    say(f"Messages={fingerprint_of(types, os.getcwd())}")
+
+
+def launch(
+    game: Annotated[str, Argument(help="A name from `anet games`, an anet.inf, or its folder.")],
+    arguments: Annotated[
+        list[str] | None, Argument(help="More arguments for the game, after --.")
+    ] = None,
+    host: Annotated[
+        str | None, Option(metavar="NAME", help="Host a session of this name (the default).")
+    ] = None,
+    join: Annotated[
+        str | None, Option(metavar="SESSION", help="Join: an address, or a name on the LAN.")
+    ] = None,
+    player: Annotated[
+        str | None, Option(metavar="NAME", help="Your name; by default, your login.")
+    ] = None,
+    at: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Where to host, or to look for a name.")
+    ] = None,
+    max_players: Annotated[int, Option(metavar="N", help="The limit, when hosting.")] = 16,
+    password: Password = None,
+    stay: Annotated[
+        bool | None,
+        Option(
+            "--stay/--leave",
+            help="Whether to keep a session that the game hands back, and offer to play again. "
+            "By default, only at a terminal.",
+            show_default=False,
+        ),
+    ] = None,
+) -> None:
+    """Host or join a session, and start a game in it.
+
+    The session reaches the game through freeze.dat. This waits for the game, and exits with its
+    status.
+    """
+    if host is not None and join is not None:
+        raise CommandError("give --host or --join, not both")
+    found, config = launcher.find(game), anetpy.Config.load()
+    found.command()
+    player = player or _login_name()
+    shared = {"player": player, "password": password, "config": config}
+    if join is None:
+        name = host or f"{player}'s game"
+        session = found.host(name, at=at or "udp://", max_players=max_players, **shared)
+    else:
+        session = found.join(_locate(join, found.session_type, at, config), **shared)
+        session.wait_joined()
+    tell(f"{'Hosting' if session.is_host else 'Joined'} at {session.address}")
+    status = _play(found, session, arguments or [], sys.stdin.isatty() if stay is None else stay)
+    raise Exit(status if status >= 0 else _SIGNALLED - status)
+
+
+def _login_name() -> str:
+    with suppress(OSError, KeyError):
+        return getpass.getuser()
+    return "Player"
+
+
+def _locate(
+    wanted: str, game: str, at: str | None, config: anetpy.Config
+) -> anetpy.SessionInfo | str:
+    """Return the session nearby that has this name; anything else is taken as an address."""
+    if ":" in wanted and " " not in wanted:
+        return wanted
+    for info in anetpy.discover(game, at=at or nearby(config), config=config):
+        if info.name.casefold() == wanted.casefold():
+            return info
+    if " " in wanted:
+        raise CommandError(f"no session of {game} nearby is called {wanted!r}")
+    return wanted
+
+
+def _play(game: launcher.Game, session: anetpy.Session, arguments: list[str], stay: bool) -> int:
+    """Run the game as often as the user likes, and then leave the session."""
+    try:
+        while True:
+            outcome = launcher.run(game, session, arguments)
+            if outcome.session is None:
+                return outcome.status
+            session = outcome.session
+            if outcome.status:
+                return outcome.status
+            names = ", ".join(player.name for player in session.players.values())
+            tell(f"Back from {game.name}, in a session of: {names}")
+            if not (stay and _wants_another(session)):
+                return 0
+    except launcher.LaunchError as error:
+        session = error.session or session
+        raise
+    finally:
+        session.close()
+
+
+def _wants_another(session: anetpy.Session) -> bool:
+    """Keep the session alive until the user answers."""
+    typed: list[bytes] = []
+    keyboard = threading.Thread(
+        target=lambda: typed.append(os.read(sys.stdin.fileno(), 1024)), daemon=True
+    )
+    tell("Press Enter to play again, or type q to leave.")
+    keyboard.start()
+    present = set(session.players)
+    with suppress(KeyboardInterrupt):
+        while keyboard.is_alive():
+            for event in session.poll(_TICK):
+                _mention(event, present)
+    return bool(typed) and typed[0].isspace()
+
+
+def _mention(event: anetpy.Event, present: set[int]) -> None:
+    match event:
+        case anetpy.PlayerJoined(player) if player.id not in present:
+            tell(f"{player.name} joined.")
+        case anetpy.PlayerLeft(player):
+            tell(f"{player.name} left.")
+        case anetpy.SessionLost(reason, detail):
+            raise CommandError(f"the session is over ({reason}) {detail}".strip())
