@@ -55,6 +55,11 @@ class Ceiling:
         """The share lost just before the trial."""
         self.restart(-math.inf)
 
+    @property
+    def is_counting(self) -> bool:
+        """Whether there has been loss of late."""
+        return bool(self.trial_packets or self._tally.lost or self._last.lost)
+
     def restart(self, now: float) -> None:
         """Count only packets sent from now on."""
         self._since, self._excess = now, 0.0

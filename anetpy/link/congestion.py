@@ -28,6 +28,40 @@ _LEAST_BOOST = 0.02
 class Congestion:
     """Turns acks and losses into a window and a pace. Decides a few times each round trip."""
 
+    __slots__ = (
+        "_acked",
+        "_acked_at",
+        "_acks",
+        "_base",
+        "_base_expiry",
+        "_began",
+        "_best_rate",
+        "_boldness",
+        "_boost",
+        "_calm_for",
+        "_ceiling",
+        "_gap",
+        "_gaps",
+        "_gaps_squared",
+        "_is_idle",
+        "_least",
+        "_lost",
+        "_next_base",
+        "_recent_bytes",
+        "_recent_seconds",
+        "_rivalry",
+        "_was_limited",
+        "_window",
+        "burst",
+        "capacity",
+        "full_at",
+        "limited",
+        "pace",
+        "packet_size",
+        "rate",
+        "window",
+    )
+
     def __init__(self, packet_size: int, round_trip: float) -> None:
         self.packet_size = packet_size
         self.window = self._window = float(_INITIAL_PACKETS * packet_size)
@@ -38,6 +72,8 @@ class Congestion:
         self.rate = self.window / max(round_trip, 0.05)
         """The best guess at what the path delivers, in bytes a second."""
         self.limited = self._was_limited = False
+        self._is_idle = False
+        """With room to spare and no loss, only an unusual delay is worth a thought."""
         self.capacity = math.inf
         """What the path delivered when it was last full."""
         self.full_at = -math.inf
@@ -64,6 +100,7 @@ class Congestion:
     def on_loss(self, count: int, size: int, sent_at: float, now: float) -> None:
         """Note that `count` packets of `size` bytes were lost."""
         self._lost += count * size
+        self._is_idle = False
         if self._rivalry.window:
             self._rivalry.on_loss(sent_at, now)
         else:
@@ -71,6 +108,9 @@ class Congestion:
 
     def on_ack(self, count: int, size: int, oldest: float, sample: float, now: float) -> bool:
         """Note an ack of `size` bytes, some sent at `oldest`. Return whether to `decide`."""
+        if self._is_idle and self._base <= sample < self._base + _GAME_QUEUE:
+            self._acks, self._least = 0, math.inf
+            return False
         if sample < self._least:
             self._least = sample
         gap = now - (
@@ -81,7 +121,7 @@ class Congestion:
             self._gaps += gap
             self._gaps_squared += gap * gap
         if oldest > self._acked_at and not self._acks:
-            self._began = oldest
+            self._began, self._acked = oldest, 0
         if self._rivalry.dips_until and sample < math.inf:
             self._rivalry.watch_dip(sample, self._base + self._gap, self._best_rate / 2, now)
         self._ceiling.on_ack(count, size, oldest, now)
@@ -113,6 +153,7 @@ class Congestion:
             self._follow_queue((self._acked + self._lost) / elapsed, in_flight, share, cycle, now)
         self._publish(round_trip, now)
         self._begin(now)
+        self._is_idle = not (self.limited or self._ceiling.is_counting)
         self._was_limited, self.limited = self.limited, False
 
     def on_limited(self, now: float) -> None:
@@ -122,7 +163,7 @@ class Congestion:
             self._recent_bytes = self._recent_seconds = 0.0
             if not self._ceiling.trial_packets:
                 self._ceiling.restart(now)
-        self.limited = True
+        self.limited, self._is_idle = True, False
 
     def _begin(self, now: float) -> None:
         self._began = now

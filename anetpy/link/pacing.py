@@ -54,6 +54,8 @@ class Pacer:
 
     def ready_at(self, overdraft: float) -> float:
         """Return when there will be credit worth waking for."""
+        if self.credit > 0:
+            return self._filled_at
         return self._filled_at + max(0.0, -self.credit - overdraft) / self._rate + _QUANTUM_SECONDS
 
 

@@ -25,7 +25,10 @@ _URGENT_PACKETS = 2
 _URGENT_PER_BULK = 3
 _MOST_OWED_TO_BULK = 32_000
 _TRAIN_PACKETS = 108
-_MAX_BURST = 1024
+_BATCH_PACKETS = 216
+"""More at once would outgrow the processor's cache, and make the allocator map fresh pages."""
+_MOST_BATCHES = 5
+_BATCH_SECONDS = 0.003
 _MAX_OUTSTANDING = 4096
 _PROBE_BYTES = 200
 _STALE_SECONDS = 0.25
@@ -39,6 +42,7 @@ class Sender:
     __slots__ = (
         "_acks",
         "_advance",
+        "_bulk_at",
         "_overdraft",
         "_overhead",
         "_owed_to_bulk",
@@ -68,6 +72,7 @@ class Sender:
         self.wake_at = inf
         """When `transmit` could send what it had to leave, unless that waits for an ack."""
         self._owed_to_bulk = 0
+        self._bulk_at = -inf
         self.use_path(Capabilities(), 0.0)
 
     def use_path(self, capabilities: Capabilities, round_trip: float) -> None:
@@ -208,7 +213,9 @@ class Sender:
         channels, pacer, size = self.channels, self.pacer, self.sizer.size
         share, cost = size - PACKET_OVERHEAD - TRAIN_HEAD.size, size + self._overhead
         pacer.refill(self.flight.congestion, now)
-        while channels.bulk and len(out) < _MAX_BURST:
+        away, self._bulk_at = now - self._bulk_at, now
+        most = _BATCH_PACKETS * min(max(away / _BATCH_SECONDS, 1), _MOST_BATCHES)
+        while channels.bulk and len(out) < most:
             allowed = min(self._bulk_space(), pacer.credit)
             if allowed <= 0:
                 break

@@ -13,6 +13,8 @@ import socket
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from io import BytesIO
+from itertools import repeat
 from typing import Any, TypeAlias
 
 from anetpy.driver import MAX_DATAGRAM, Arrival
@@ -91,7 +93,10 @@ class DatagramSocket:
         sizes = list(map(len, datagrams))
         start = 0
         while start < count:
-            size, end, last = sizes[start], start + 1, min(count, start + _LONGEST_RUN)
+            size, last = sizes[start], min(count, start + _LONGEST_RUN)
+            end = start + 1
+            if sizes[start : last - 1].count(size) == last - 1 - start:
+                end = max(end, last - 1)
             while end < last and sizes[end] == size:
                 end += 1
             if end < last and 0 < sizes[end] < size:  # A run may end in a shorter datagram.
@@ -120,7 +125,9 @@ class DatagramSocket:
             return
         segment = (_UDP, _UDP_SEGMENT, size.to_bytes(2, sys.byteorder))
         try:
-            self._socket.sendmsg(run, [segment, *self._reply_from.get(remote, ())], 0, remote)
+            # One buffer is quicker than many, here and in the kernel.
+            ancillary = [segment, *self._reply_from.get(remote, ())]
+            self._socket.sendmsg((b"".join(run),), ancillary, 0, remote)
         except OSError as error:
             if error.errno not in _CONGESTED:
                 # If they pass one by one, it is the adapter that cannot segment.
@@ -166,7 +173,7 @@ class DatagramSocket:
         for level, kind, value in ancillary:
             if level == _UDP:
                 size = int.from_bytes(value, sys.byteorder)
-                datagrams = [data[start : start + size] for start in range(0, len(data), size)]
+                datagrams = list(map(BytesIO(data).read, repeat(size, -(-len(data) // size))))
             elif self._dialled.get(remote) != value:
                 self._remember_source(remote, level, kind, value)
         return datagrams
