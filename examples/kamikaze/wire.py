@@ -35,7 +35,8 @@ def decode(data: bytes) -> Struct:
         opcode = _read(stream, int)
         if not 0 <= opcode < len(MESSAGES):
             raise ProtocolError(f"unknown opcode {opcode}")
-        message = MESSAGES[opcode](*(_read(stream, kind) for _, kind in _fields(MESSAGES[opcode])))
+        record = MESSAGES[opcode]
+        message: Struct = record(*(_read(stream, kind) for _, kind in _fields(record)))
     except (struct.error, ValueError) as error:
         raise ProtocolError(f"a malformed message ({error})") from None
     if stream.read(1):

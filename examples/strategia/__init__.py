@@ -1,0 +1,1 @@
+"""Strategia: a small war on a grid, as a dialogue between a kernel and its players."""

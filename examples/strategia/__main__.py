@@ -1,0 +1,5 @@
+"""`python -m strategia`."""
+
+from strategia.cli import main
+
+main()
