@@ -3,6 +3,8 @@
 LOCKSTEP gives every machine the same events in the same order, so a state that changes only with
 them is the same everywhere. A late joiner lacks the start. It asks with a LOCKSTEP message, and the
 host answers with the state as of that message; the joiner holds back what follows until then.
+A host that starts in a session which is already under way, as a launched game does, tells everyone
+to ask again.
 """
 
 from __future__ import annotations
@@ -38,6 +40,9 @@ if TYPE_CHECKING:
 State = TypeVar("State", bound=Struct)
 
 MOST_HELD_EVENTS = 100_000
+_SECONDS_BETWEEN_ANSWERS = 1.0
+_ASK_AGAIN = 0
+"""No joiner's ticket: the host sends it."""
 _ROSTER_EVENTS = (
     *(PlayerJoined, PlayerLeft, HostChanged),
     *(GroupCreated, GroupRemoved, MemberAdded, MemberRemoved),
@@ -71,7 +76,7 @@ class Replica(Generic[State]):
         self._ticket = 0
         self._snapshot: bytes | None = None
         self._held: list[Event] | None = None
-        self._answered: set[int] = set()
+        self._answered: dict[int, float] = {}
 
     def process(self, events: Iterable[Event]) -> Iterator[Event]:
         """Pass events on, less the ordered ones that the state already reflects.
@@ -79,10 +84,18 @@ class Replica(Generic[State]):
         Apply each to the state before taking the next: a joiner may be answered in between.
         """
         for event in events:
-            if self.caught_up:
+            if _is_fresh_start(event):
+                self._start_afresh()
+            elif self.caught_up:
                 yield from self._serve(event)
             else:
                 yield from self._catch_up(event)
+
+    def _start_afresh(self) -> None:
+        self._answered.clear()
+        if not self._session.is_host and (self.caught_up or self._held is not None):
+            self.caught_up, self._snapshot = False, None
+            self._ask()
 
     def _serve(self, event: Event) -> Iterator[Event]:
         match event:
@@ -94,13 +107,14 @@ class Replica(Generic[State]):
             case HostChanged():
                 self._answered.clear()
             case PlayerLeft(player):
-                self._answered.discard(player.id)
+                self._answered.pop(player.id, None)
         yield event
 
     def _answer(self, joiner: Player, ticket: int) -> None:
-        # Once each, or a few bytes from a guest could cost the host a snapshot every time.
-        if self._session.is_host and joiner.id not in self._answered:
-            self._answered.add(joiner.id)
+        # Seldom, or a few bytes from a guest could cost the host a snapshot every time.
+        now = self._session.clock
+        if self._session.is_host and now >= self._answered.get(joiner.id, now):
+            self._answered[joiner.id] = now + _SECONDS_BETWEEN_ANSWERS
             state = zlib.compress(msgspec.msgpack.encode(self.state))
             with suppress(NotJoined):
                 self._session.send(joiner, ReplicaSnapshot(ticket, state))
@@ -108,7 +122,7 @@ class Replica(Generic[State]):
     def _catch_up(self, event: Event) -> Iterator[Event]:
         match event:
             case Joined() if self._founder:
-                self.caught_up = True
+                self._found()
                 yield from (event, CaughtUp())
             case Joined():
                 yield event
@@ -134,6 +148,12 @@ class Replica(Generic[State]):
         elif self._held is not None:
             # Otherwise the request has not come back yet, and is for the new host to answer.
             self._ask()
+
+    def _found(self) -> None:
+        self.caught_up = True
+        if not all(player.is_local for player in self._session.players.values()):
+            with suppress(NotJoined):
+                self._session.send(ALL, ReplicaRequest(_ASK_AGAIN), delivery=Delivery.LOCKSTEP)
 
     def _ask(self) -> None:
         self._ticket += 1
@@ -162,6 +182,13 @@ class Replica(Generic[State]):
         if self._session.is_open:
             self._session.close(detail, wait=False)
             yield SessionLost(reason, detail)
+
+
+def _is_fresh_start(event: Event) -> bool:
+    match event:
+        case Message(sender, ReplicaRequest(ticket), delivery=Delivery.LOCKSTEP):
+            return ticket == _ASK_AGAIN and sender.is_host
+    return False
 
 
 def _is_ordered(event: Event) -> bool:

@@ -21,6 +21,7 @@ from t2net.notices import Notice
 from t2net.replay import Playback, Replay, ReplayError
 from t2net.rules import KINDS, MAX_PLAYERS, Settings
 from t2net.table import DEFAULT_ADDRESS, Entrant, Table
+from t2net.table.launched import LaunchedTable, take_session
 from t2net.window import preferences
 
 DEFAULT_BOT = "expert"
@@ -42,6 +43,10 @@ Headless = Annotated[bool, Option("--headless", help="Open no window, and exit a
 Json = Annotated[bool, Option("--json", help="Draw nothing, and print the result as JSON.")]
 Replays = Annotated[
     Path | None, Option(file_okay=False, help="Without a window, save each game in this folder.")
+]
+Players = Annotated[
+    int | None,
+    Option(min=1, max=MAX_PLAYERS, help="Start when this many have joined (2 if headless)."),
 ]
 Games = Annotated[int, Option(min=1, max=1000, help="How many games to play in a row.")]
 Seed = Annotated[int | None, Option(help="Repeats the pieces and the luck.")]
@@ -78,10 +83,7 @@ def host(
             help=f"Where to listen; may be repeated. By default {DEFAULT_ADDRESS}",
         ),
     ] = None,
-    players: Annotated[
-        int | None,
-        Option(min=1, max=MAX_PLAYERS, help="Start when this many have joined (2 if headless)."),
-    ] = None,
+    players: Players = None,
     games: Games = 1,
     seed: Seed = None,
     algo_delay: AlgoDelay = HUMAN_DELAY_MS,
@@ -127,6 +129,29 @@ def join(
     entrants = _entrants(name, team, bot, spectate=spectate, headless=headless)
     table = Table.join(address, entrants, name=name, password=password)
     _sit_at(table, headless=headless, as_json=as_json, replays=replays)
+
+
+@app.command()
+def launched(
+    players: Players = None,
+    algo_delay: AlgoDelay = HUMAN_DELAY_MS,
+    kind: KindOption = DEFAULT_KIND,
+    team: Team = "",
+    bot: Bot = None,
+    headless: Headless = False,
+    as_json: Json = False,
+) -> None:
+    """Play in a launcher's session. `anet launch t2net` runs this."""
+    headless = _is_headless(headless or as_json)
+    settings = _settings(kind, 1, None, algo_delay)
+    settings = replace(settings, start_with=players or (2 if headless else 0))
+    if (session := take_session()) is None:
+        raise UsageProblem("no launcher has left a session here; try `anet launch t2net`")
+    name = session.me.name if session.me else None
+    table = LaunchedTable(
+        session, _entrants(name, team, bot, spectate=False, headless=headless), settings
+    )
+    _sit_at(table, headless=headless, as_json=as_json, replays=None)
 
 
 @app.command()
