@@ -54,6 +54,12 @@ class Problem(Enum):
     FULL = "full"
     NOT_FOUND = "not found"
     TAKEN = "taken"
+    BAD_LOGIN = "bad login"
+    NOT_ACTIVATED = "not activated"
+    NOT_LOGGED_IN = "not logged in"
+    NOT_PERMITTED = "not permitted"
+    TOO_MANY_ATTEMPTS = "too many attempts"
+    NOT_AUTHENTIC = "not authentic"
 
     def __str__(self) -> str:
         return self.value
