@@ -3,6 +3,9 @@
 Start with `host` or `join`, and call `poll` on the session once a frame.
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from anetpy.config import Conditions, Config
 from anetpy.discovery import SessionFound, SessionGone, SessionInfo, SessionUpdated
 from anetpy.errors import (
@@ -16,9 +19,11 @@ from anetpy.errors import (
     MessageTooLarge,
     NotJoined,
     NotPermitted,
+    Problem,
     ReadOnlyValue,
     Reason,
     SendQueueFull,
+    ServerError,
 )
 from anetpy.events import (
     BadMessage,
@@ -37,12 +42,16 @@ from anetpy.events import (
     PlayerLeft,
     PlayerQuiet,
     Pong,
+    Published,
+    ServerConnected,
+    ServerEvent,
+    ServerLost,
     SessionChanged,
     SessionLost,
     VarChanged,
 )
 from anetpy.node.browser import Browser
-from anetpy.node.opening import Entrance
+from anetpy.node.opening import ANY, Entrance
 from anetpy.node.platform import REAL
 from anetpy.node.registry import DriverInfo, list_drivers, list_ports
 from anetpy.node.reports import Stats
@@ -51,6 +60,33 @@ from anetpy.session.admission import JoinRequest
 from anetpy.session.handles import ALL, HOST, Delivery, Group, Player, Target
 from anetpy.session.vars_view import Vars
 
+if TYPE_CHECKING:
+    from anetpy.lobby.calls import Call
+    from anetpy.lobby.chatting import LobbyChat, LobbyEntered, LobbyLeft
+    from anetpy.lobby.messages import Account, LobbyInfo, LobbyMember
+    from anetpy.lobby.watching import SessionPage
+    from anetpy.node.connection import ServerCalls, ServerConnection
+    from anetpy.node.survey import ServerInfo, Survey
+
+# What only games with a server need loads on first use, to keep this import quick.
+_ON_FIRST_USE = {
+    "anetpy.lobby.calls": ["Call"],
+    "anetpy.lobby.chatting": ["LobbyChat", "LobbyEntered", "LobbyLeft"],
+    "anetpy.lobby.messages": ["Account", "LobbyInfo", "LobbyMember"],
+    "anetpy.lobby.watching": ["SessionPage"],
+    "anetpy.node.connection": ["ServerCalls", "ServerConnection"],
+    "anetpy.node.survey": ["ServerInfo", "Survey"],
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _ON_FIRST_USE.items():
+            if name in names:
+                return getattr(import_module(module), name)
+        raise AttributeError(f"module 'anetpy' has no attribute {name!r}")
+
+
 _entrance = Entrance(lambda: REAL)
 host = _entrance.host
 join = _entrance.join
@@ -58,9 +94,36 @@ thaw = _entrance.thaw
 discover = _entrance.discover
 browse = _entrance.browse
 list_players = _entrance.list_players
+connect = _entrance.connect
+list_servers = _entrance.list_servers
+survey_servers = _entrance.survey_servers
+forget_server = _entrance.forget_server
 
 __all__ = [
     "ALL",
+    "ANY",
+    "Account",
+    "Call",
+    "LobbyChat",
+    "LobbyEntered",
+    "LobbyLeft",
+    "LobbyInfo",
+    "LobbyMember",
+    "Problem",
+    "Published",
+    "ServerCalls",
+    "ServerConnected",
+    "ServerConnection",
+    "ServerError",
+    "ServerEvent",
+    "ServerInfo",
+    "ServerLost",
+    "SessionPage",
+    "Survey",
+    "connect",
+    "forget_server",
+    "list_servers",
+    "survey_servers",
     "HOST",
     "AnetError",
     "BadMessage",

@@ -1,4 +1,4 @@
-"""How servers and their sessions are written: `udp://host:port#KEY`, `anet://host:port/CODE#KEY`."""
+"""How a server is written, `udp://host:port#KEY`, and a session, `anet://host:port/CODE#KEY`."""
 
 from __future__ import annotations
 

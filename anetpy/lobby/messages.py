@@ -126,6 +126,8 @@ class ListPlayers(Request[list[Name] | None]):
 class Room(Packed):
     code: Name
     has_host: bool
+    is_yours: bool
+    """The offer was taken. It is not while another host of the session still answers."""
     host_server: Text
     """Where the host is, if that is another server of the cluster."""
     voucher: Voucher
@@ -150,7 +152,6 @@ class Knock(Request[Door]):
     code: Name | None
     game: Name
     message_types: Annotated[bytes, Meta(max_length=32)]
-    avoid: Annotated[list[SessionId], Meta(max_length=16)] = []
 
 
 # Lobbies.
@@ -177,7 +178,7 @@ class ListLobbies(Request[list[LobbyInfo]]):
     game: Name | None
 
 
-class EnterLobby(Request[list[LobbyMember]]):
+class EnterLobby(Request[Annotated[list[LobbyMember], Meta(min_length=1)]]):
     """The answer ends with the caller."""
 
     game: Name

@@ -33,6 +33,8 @@ class FrozenNode(msgspec.Struct):
 
     drivers: list[tuple[str, Any]]
     core: frozen_cores.FrozenCore
+    server: bytes = b""
+    """The servers, their keys and the login, as `Uplink` encodes them."""
 
 
 class Freezing:
@@ -49,7 +51,8 @@ class Freezing:
     def tick(self) -> bool:
         """Write the file once the peers have heard, or have had their chance."""
         node, core = self._node, self._node.core
-        if not core.endpoint.pause_acknowledged and core.now < self.deadline:
+        is_ready = core.endpoint.pause_acknowledged and not (node.uplink and node.uplink.is_busy)
+        if not is_ready and core.now < self.deadline:
             return False
         try:
             self._write()
@@ -77,11 +80,12 @@ class Freezing:
     def _write(self) -> None:
         node = self._node
         core = frozen_cores.freeze(node.core)
+        server = node.uplink.freeze(core.endpoint) if node.uplink else b""
         detached: list[tuple[str, Any]] = []
         try:
             for driver in node.drivers:
                 detached.append((driver.scheme, driver.detach()))
-            body = msgspec.msgpack.encode(FrozenNode(detached, core))
+            body = msgspec.msgpack.encode(FrozenNode(detached, core, server))
             header = MAGIC + bytes([VERSION]) + hashlib.sha256(body).digest()
             files.write_atomically(self._path, header + body, private=True)
         except BaseException:
@@ -143,7 +147,13 @@ def thaw(node: Node, frozen: FrozenNode, path: FilePath) -> None:
     try:
         for scheme, state in frozen.drivers:
             node.add_driver(node.platform.driver_class(scheme).resume(state, node.waiter.wake))
+        if frozen.server:
+            from anetpy.node.uplink import Uplink
+
+            Uplink.thaw(node, frozen.server)
         frozen_cores.thaw(node.core, frozen.core)
+        if node.uplink:
+            node.uplink.member.recall_uids()
         _serve_if_host(node)
         os.remove(path)
     except (DriverError, OSError) as error:

@@ -7,7 +7,7 @@ import math
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from anetpy import discovery, limits, logs
 from anetpy.config import Config
@@ -19,6 +19,9 @@ from anetpy.node.carriers import Drivers
 from anetpy.node.platform import LONGEST_WAIT, Platform, driver_deadline, driver_handles
 from anetpy.session.codec import Codec
 from anetpy.session.core import Core
+
+if TYPE_CHECKING:
+    from anetpy.node.uplink import Uplink
 
 _log = logging.getLogger("anetpy")
 
@@ -53,6 +56,7 @@ class Node:
             self._tracer = Tracer(self, config.trace, game, payloads=config.trace_payloads)
         self.drivers = Drivers(config, self._tracer)
         self.errand: Errand | None = None
+        self.uplink: Uplink | None = None
         self.is_buffered = False
         self.is_released = False
         self.started = self._last_poll = platform.now()
@@ -69,6 +73,13 @@ class Node:
             now=self.started,
             tap=self._tracer,
         )
+        self.core.find_server = self._follow_host_to_server
+
+    def _follow_host_to_server(self) -> None:
+        if any(driver.scheme == "udp" for driver in self.drivers):
+            from anetpy.node import through_server
+
+            through_server.follow_host(self)
 
     def add_driver(self, driver: Driver) -> None:
         """Take on an open driver."""
@@ -116,6 +127,8 @@ class Node:
             ):
                 core.end(error.reason, str(error))
         core.tick()
+        if self.uplink and core.is_open:
+            self.uplink.tick()
         if self.errand and core.is_open and self.errand.tick():
             self.errand = None
         if core.is_open:
@@ -156,6 +169,8 @@ class Node:
         if self.is_released:
             return math.inf
         errand = self.errand.deadline if self.errand else math.inf
+        if self.uplink:
+            errand = min(errand, self.uplink.deadline)
         return min(self.core.next_deadline(), driver_deadline(self.drivers), errand)
 
     def _advance(self) -> float:
@@ -232,7 +247,11 @@ class Node:
 
     def _finish(self) -> None:
         # Nothing will be sent again if these are lost, and the other end is waiting for them.
-        for (index, remote), datagrams in self.core.transmit():
+        outgoing = self.core.transmit()
+        if self.uplink:
+            self.uplink.close()
+            outgoing += self.core.transmit()
+        for (index, remote), datagrams in outgoing:
             self.drivers[index].send(remote, datagrams * _LAST_WORD_REPEATS, self.core.now)
         self.release()
         _log.info("%s", reports.bandwidth(self.core, self.core.now - self.started))
@@ -243,6 +262,8 @@ class Node:
         self.core.is_open = self.core.is_joined = False
         self.core.outbox.forget_plan()
         self.platform.unwatch(self)
+        if self.uplink:
+            self.uplink.close()
         if self._tracer:
             self._tracer.close()
         self.drivers.close()

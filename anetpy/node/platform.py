@@ -9,15 +9,18 @@ import selectors
 import socket
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Protocol
 
+from anetpy import files
 from anetpy.config import Config
 from anetpy.driver import Driver
+from anetpy.errors import AnetError, ConfigError
 from anetpy.node import heartbeat, registry
 
 # poll() cannot wait on a serial port on macOS, and Windows has none.
 _Selector = selectors.PollSelector if sys.platform == "linux" else selectors.SelectSelector
+_LOCK_SECONDS = 2.0
 LONGEST_WAIT = 1.0  # Windows delivers Ctrl-C only between waits.
 
 
@@ -96,6 +99,33 @@ class Platform:
     def sleep(self, seconds: float) -> None:
         """Let time pass."""
         time.sleep(seconds)
+
+    def until(self, is_done: Callable[[], object]) -> Awaitable[None]:
+        """Return what a task awaits until something is so."""
+        raise AnetError("only what anetpy.aio has opened can be awaited; use .result()")
+
+    def memory_path(self, name: str) -> str:
+        """Return where one of the user's own data files is."""
+        import platformdirs
+
+        return os.path.join(platformdirs.user_data_dir("anetpy", appauthor=False), name)
+
+    def recall(self, name: str) -> str:
+        """Return the text of such a file, which is empty if there is none."""
+        path = self.memory_path(name)
+        return files.read_text(path) if os.path.exists(path) else ""
+
+    def remember(self, name: str, rewrite: Callable[[str], str]) -> None:
+        """Change such a file, without undoing what another process has just written."""
+        from filelock import FileLock
+
+        path = self.memory_path(name)
+        try:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            with FileLock(f"{path}.lock", timeout=_LOCK_SECONDS):
+                files.write_atomically(path, rewrite(self.recall(name)))
+        except OSError as error:
+            raise ConfigError(f"{path}: cannot be written: {error}") from error
 
     def default_config(self) -> Config:
         """Return the settings for a caller that gave none."""

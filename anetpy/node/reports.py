@@ -83,6 +83,7 @@ def session_info(core: Core, address: str) -> SessionInfo:
         key=host.key if host else b"",
         data=roster.description.data,
         locked=roster.description.locked,
+        code=core.server.member.code if core.server else "",
     )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from msgspec import structs
 
@@ -23,6 +23,9 @@ from anetpy.session.handles import Delivery, Group, Player, Target, check_belong
 from anetpy.session.outbox import FRAMING
 from anetpy.session.protocol import Described
 from anetpy.session.vars_view import Vars
+
+if TYPE_CHECKING:
+    from anetpy.node.connection import ServerCalls
 
 
 class Session:
@@ -214,6 +217,20 @@ class Session:
     def address(self) -> str:
         """An address that another machine can pass to `join`; empty if there is none."""
         return next(iter(self.addresses), "")
+
+    @property
+    def code(self) -> str:
+        """What joins the session on its game server; empty until that has listed it."""
+        return self._core.server.member.code if self._core.server else ""
+
+    @property
+    def server(self) -> ServerCalls | None:
+        """The game server, if there is one. Its answers and events come through `poll`."""
+        if self._node.uplink is None:
+            return None
+        from anetpy.node.connection import ServerCalls
+
+        return ServerCalls(self._node, self._node.uplink)
 
     @property
     def status(self) -> Status:

@@ -128,7 +128,9 @@ class Clients(dict[bytes, Client]):
 
     def link_closed(self, link: Link, reason: Reason, detail: str, now: float) -> None:
         if link.context:
-            self.drop(link.context, Reason.TIMED_OUT if reason is Reason.TIMED_OUT else Reason.LEFT, "")
+            self.drop(
+                link.context, Reason.TIMED_OUT if reason is Reason.TIMED_OUT else Reason.LEFT, ""
+            )
 
     def stray_datagram(self, path: Path, datagram: bytes, now: float) -> None:
         self._hub.answer_ping(path, datagram)

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from anetpy import limits
 from anetpy.errors import Reason
+from anetpy.link import RELAY
 from anetpy.session import checks, values
 from anetpy.session import protocol as p
 from anetpy.session.peers import Peer
@@ -36,6 +37,8 @@ class JoinRequest(Struct, frozen=True):
     data: Any
     machine: int
     """The id that its machine, and its player, will have if it is admitted."""
+    uid: int | None = None
+    """Its account, if the game server vouches for one."""
 
 
 Admit: TypeAlias = Callable[[JoinRequest], bool | str | None]
@@ -80,8 +83,8 @@ class Admission:
         hello = p.decode_notice(record)
         if not isinstance(hello, p.Hello):
             raise p.Violation("a joiner must begin with hello")
-        if refusal := self._refusal(hello) or self._screen(link.path, hello):
-            _log.info("refused %s: %s", self._core.carriers.describe(link.path), refusal[0])
+        if refusal := self._refusal(hello) or self._screen(link, link.path, hello):
+            _log.info("refused %s: %s", self._core.dispatch.describe(link.path), refusal[0])
             link.close(*refusal, linger=_REFUSAL_LINGER)
         else:
             self._welcome(link, link.path, hello)
@@ -105,17 +108,18 @@ class Admission:
             return Reason.FULL, full
         return None
 
-    def _screen(self, path: Path, hello: p.Hello) -> tuple[Reason, str] | None:
+    def _screen(self, link: Link, path: Path, hello: p.Hello) -> tuple[Reason, str] | None:
         core = self._core
         data = values.decode(hello.data)[0]
         if core.admit is None:
             # Letting anyone in would quietly undo the first host's rule.
             unguarded = Reason.NOT_ADMITTED, "the session's new host has no way to admit players"
             return unguarded if core.roster.charter.screened else None
-        address = core.carriers.describe(path)
+        address = core.dispatch.describe(path)
+        uid = core.server.member.uid(hello.voucher, link.remote_key) if core.server else None
         try:
             verdict = core.admit(
-                JoinRequest(hello.player, address, data, core.roster.last_machine + 1)
+                JoinRequest(hello.player, address, data, core.roster.last_machine + 1, uid)
             )
         except Exception:  # A joiner's data must not be able to raise out of the host's poll.
             _log.exception("admit raised, so the joiner is refused")
@@ -128,7 +132,7 @@ class Admission:
 
     def _welcome(self, link: Link, path: Path, hello: p.Hello) -> None:
         core, roster = self._core, self._core.roster
-        way = core.carriers.capabilities(path)
+        way = core.dispatch.path_capabilities(path)
         address = self._authority.public_address(path)
         machine = p.Machine(
             roster.last_machine + 1,
@@ -136,6 +140,8 @@ class Admission:
             address,
             way.datagram_size,
             way.bytes_per_second,
+            server=core.server.place if core.server and path[0] == RELAY else "",
+            voucher=hello.voucher,
         )
         link.receive_budget = limits.PEER_BUDGET
         peer = core.peers.add(Peer(machine.id, link))
@@ -146,3 +152,5 @@ class Admission:
         peer.following = True
         core.feeds.send_everything(peer, core.variables.tables(list(roster.players.values())))
         peer.tell(p.Ready())
+        if machine.server:
+            core.peers.route(peer)

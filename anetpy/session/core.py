@@ -33,6 +33,7 @@ from anetpy.session.forwarding import Forwarding
 from anetpy.session.inbox import Inbox
 from anetpy.session.log import Log
 from anetpy.session.outbox import Outbox
+from anetpy.session.outside import Server
 from anetpy.session.peers import Peer, Peers
 from anetpy.session.presence import Pings, Presence
 from anetpy.session.replica import Replica
@@ -76,6 +77,9 @@ class Core:
         self.now = now
         self.excused = 0.0
         self.admit: Admit | None = None
+        self.server: Server | None = None
+        self.find_server: Callable[[], None] = lambda: None
+        """Called while the host is on a game server, and this machine has none."""
         self.datagram_size = MAX_DATAGRAM
         self.events: list[Event] = []
         self.machine = 0
@@ -187,7 +191,8 @@ class Core:
             self.events.append(self.ending)
         for link in list(self.endpoint.links.values()):
             link.context = None
-            link.close(Reason.LEFT, "", linger=1.0, drain=False)
+            if not (self.server and link is self.server.link):  # It may carry the others' farewell.
+                link.close(Reason.LEFT, "", linger=1.0, drain=False)
 
     def keep_until_closed(self, link: Link) -> None:
         """Make `depart` wait for a link that is still delivering its last words."""
@@ -224,6 +229,10 @@ class Core:
         """Let whatever waited for the roster go on."""
         self.seats.changed()
         if self.is_joined:
+            if not self.server and self.roster.machines[self.roster.host].server:
+                self.find_server()
+            if self.server:
+                self.server.member.roster_changed()
             self.role.roster_changed()
             self.inbox.release()
             if self.outbox.held and not self.seats.pending:
@@ -261,8 +270,7 @@ class Core:
         outgoing = self.endpoint.transmit(self.now)
         for path, _ in outgoing:
             if path[0] == RELAY:
-                direct = self.forwarding.wrap(outgoing)
-                return direct + self.forwarding.wrap(self.endpoint.transmit(self.now))
+                return self.forwarding.wrap(outgoing) + self.transmit()
         return outgoing
 
     def next_deadline(self) -> float:

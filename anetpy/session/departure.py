@@ -62,6 +62,8 @@ class Departure:
     def _is_drained(self) -> bool:
         core, role = self._core, self._core.role
         core.feeds.flush()
+        if core.server and core.server.is_busy:
+            return False
         if isinstance(role, Follower) and not role.leader.ended:
             session_uploads = any(owner == 0 for owner, _ in role.leader.feed.uploads)
             if core.requests.unconfirmed or not role.caught_up or session_uploads:

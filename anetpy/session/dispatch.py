@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from anetpy.driver import Capabilities
     from anetpy.link import Link, Path
     from anetpy.session.core import Core
+    from anetpy.session.outside import Server
     from anetpy.session.peers import Peer
 
 _log = logging.getLogger("anetpy")
@@ -56,7 +57,9 @@ class Dispatch:
         role = self._core.role
         if link.context is not None:
             return
-        if isinstance(role, Authority):
+        if server := self._server_on(link):
+            server.link_opened()
+        elif isinstance(role, Authority):
             role.expect(link)
         else:
             link.close(Reason.NOT_HOSTING, "the host has changed", linger=1.0)
@@ -79,6 +82,8 @@ class Dispatch:
         try:
             for kind, record in records:
                 if (peer := link.context) is None:
+                    if server := self._server_on(link):
+                        server.relay.take(records)
                     return
                 if kind == p.POSTCARD:
                     core.inbox.take_postcard(peer, record)
@@ -106,11 +111,26 @@ class Dispatch:
         if (peer := link.context) and self._core.is_open:
             peer.ended = (reason, checks.detail(detail))
             self._core.role.link_lost(peer, *peer.ended)
+        elif server := self._server_on(link):
+            server.link_closed(reason, checks.detail(detail))
+
+    def describe(self, path: Path) -> str:
+        """Return the address of a joiner, which may have come through the game server."""
+        server, (carrier, remote) = self._core.server, path
+        if server and carrier == RELAY and isinstance(remote, bytes):
+            return server.relay.describe(remote)
+        return self._core.carriers.describe(path)
+
+    def _server_on(self, link: Link) -> Server | None:
+        server = self._core.server
+        return server if server and server.link is link else None
 
     def _take_control(self, link: Link, kind: int, record: bytes) -> None:
         core, peer = self._core, link.context
         if peer is None:
-            if isinstance(core.role, Authority):
+            if server := self._server_on(link):
+                server.link_record(kind, record)
+            elif isinstance(core.role, Authority):
                 core.role.admission.take_hello(link, record)
         elif core.is_open and not peer.ended:
             if kind == p.ENTRY:
@@ -132,6 +152,9 @@ class Dispatch:
                 core.feeds.serve(peer, fetch)
             case p.Ping() as ping:
                 core.pings.take(peer, ping)
+            case p.Candidates() as candidates:
+                if core.server and core.is_joined:
+                    core.server.relay.take_candidates(peer, candidates)
             case notice:
                 core.role.take_notice(peer, notice)
 

@@ -126,7 +126,7 @@ class Election:
                 peer.link.ping()
             if self._is_heard(peer) and not peer.link.paused:
                 hopeful = hopeful or machine.id
-                if peer.link.heard_directly:
+                if peer.needs_no_host:
                     break
         return hopeful
 
@@ -171,7 +171,7 @@ class Election:
         others = [m.id for m in contenders if m is not me and can_meet(me, m)]
         if rank >= STANDING_SUCCESSORS:  # Few have ever had reason to try, so all count.
             return others
-        return [id for id in others if id in core.peers and core.peers[id].link.heard_directly]
+        return [id for id in others if id in core.peers and core.peers[id].needs_no_host]
 
     def _ballots_with_logs(self) -> list[p.Ballot]:
         ballots = (peer.ballot for peer in self._core.peers.values())

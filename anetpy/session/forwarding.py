@@ -25,10 +25,13 @@ class Forwarding:
 
     def __init__(self, core: Core) -> None:
         self._core = core
-        self.arrived: list[tuple[int, bytes]] = []
+        self.arrived: list[tuple[int | bytes, bytes]] = []
+        """Datagrams by source: a machine's id, or its label on the game server's relay."""
 
     def capabilities(self, path: Path) -> Capabilities:
         """Describe a forwarded path, whose datagrams must fit those of both its legs."""
+        if self._core.server and isinstance(path[1], bytes):
+            return self._core.server.relay.capabilities
         machines = self._core.roster.machines
         ends = (machines.get(self._core.machine), machines.get(cast(int, path[1])))
         size = min(end.datagram_size if end else MIN_DATAGRAM for end in ends)
@@ -41,10 +44,12 @@ class Forwarding:
         )
 
     def wrap(self, outgoing: list[tuple[Path, list[bytes]]]) -> list[tuple[Path, list[bytes]]]:
-        """Put forwarded datagrams on the link to the host, and return the others."""
-        leader = self._core.role.leader
+        """Put forwarded datagrams on the link to the host or server, and return the others."""
+        leader, server = self._core.role.leader, self._core.server
         for (carrier, machine), datagrams in outgoing:
-            if carrier == RELAY and leader and leader.machine != machine:
+            if carrier == RELAY and server and isinstance(machine, bytes):
+                server.relay.send(machine, datagrams)
+            elif carrier == RELAY and leader and leader.machine != machine:
                 label = cast(int, machine).to_bytes(_ID_SIZE)
                 for datagram in datagrams:
                     leader.link.send_unreliable(TO_FORWARD, label + datagram)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from msgspec import Struct, structs
 
 from anetpy import events
+from anetpy.discovery import SessionFound, SessionGone, SessionUpdated
 from anetpy.errors import Reason
 from anetpy.session import values
 from anetpy.session.handles import ALL, HOST, Delivery, Group, Player
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 _Field: TypeAlias = tuple[str, Any]
 """What kind of thing a field holds, and that thing as plain data."""
 
+_LIST_CHANGES = (SessionFound, SessionUpdated, SessionGone)
+_NOT_KEPT = (events.Joined, events.Frozen, events.ServerEvent, *_LIST_CHANGES)
 _CONSTANTS = {"all": ALL, "host": HOST}
 
 
@@ -38,7 +41,7 @@ def freeze(core: Core) -> list[FrozenEvent]:
             },
         )
         for event in core.events
-        if not isinstance(event, events.Joined | events.Frozen)
+        if not isinstance(event, _NOT_KEPT)
     ]
 
 

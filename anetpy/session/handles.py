@@ -41,7 +41,7 @@ class Target(Enum):
 class Player:
     """Someone in the session. Each has one object for as long as it stays."""
 
-    __slots__ = ("_core", "blob", "id", "is_local", "machine", "name", "quiet", "vars")
+    __slots__ = ("_core", "blob", "id", "is_local", "machine", "name", "quiet", "uid", "vars")
 
     def __init__(self, core: Core, id: int, name: str, blob: bytes = b"") -> None:
         self._core = core
@@ -53,6 +53,8 @@ class Player:
         self.is_local = self.machine == core.machine
         self.quiet = False
         """Whether that machine has stopped answering."""
+        self.uid: int | None = None
+        """Its account on the game server, if it is its machine's first player and logged in."""
         self.vars = Vars(core, id)
         """The player's variables, which only its own machine may write."""
 
@@ -127,6 +129,7 @@ class _Host(Player):
         self.id = self.machine = FROM_HOST
         self.name, self.blob = "host", b""
         self.is_local = self.quiet = False
+        self.uid = None
 
     def __repr__(self) -> str:
         return "HOST"

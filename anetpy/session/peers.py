@@ -53,6 +53,12 @@ class Peer(p.Packed, eq=False):
     abdication: p.Abdicated | None = None
     ballot: p.Ballot | None = None
 
+    @property
+    def needs_no_host(self) -> bool:
+        """Whether it has been heard directly, or is heard through the game server."""
+        link = self.link
+        return link.heard_directly or bool(link.heard and link.path and type(link.path[1]) is bytes)
+
     def tell(self, notice: p.Notice, channel: int = CONTROL) -> None:
         """Send a notice."""
         self.link.send(channel, p.NOTICE, p.encode(notice))
@@ -117,7 +123,10 @@ class Peers(dict[int, Peer]):
         address = core.roster.machines[peer.machine].address
         direct = core.carriers.locate(address, self.viewpoint) if self.viewpoint else None
         relay = (RELAY, peer.machine) if leader and leader is not peer else None
-        peer.link.set_paths([direct] if direct else [], relay)
+        if core.server:
+            core.server.relay.route(peer, [direct] if direct else [], relay)
+        else:
+            peer.link.set_paths([direct] if direct else [], relay)
 
     def route_all(self) -> None:
         """Choose every link's paths afresh, because the host has changed."""

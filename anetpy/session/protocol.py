@@ -32,6 +32,7 @@ SESSION_OWNER = 0
 LARGEST_BATCH = 64 * limits.KIB
 UPDATES_PER_NOTICE = 64
 LONGEST_TAIL = 100_000
+MOST_CANDIDATES = 8
 
 Count: TypeAlias = Annotated[int, Meta(ge=0, le=1 << 62)]
 MachineId: TypeAlias = Annotated[int, Meta(ge=1, lt=MACHINE_IDS)]
@@ -67,6 +68,7 @@ class Charter(Packed):
     guest_messages: bool
     screened: bool
     local_only: bool
+    listed: bool = True
 
 
 class Description(Packed):
@@ -91,6 +93,9 @@ class Machine(Packed):
     players_made: Count = 0
     last_request: Count = 0
     leaving: bool = False
+    server: Text = ""
+    """The game server whose relay reaches it, with its key."""
+    voucher: Voucher = b""
 
 
 class Snapshot(Packed):
@@ -136,7 +141,14 @@ class Lockstep(Packed, tag=4):
     data: Annotated[bytes, Meta(max_length=limits.RELIABLE_MESSAGE + 1)]
 
 
-Request: TypeAlias = AddPlayer | DropPlayer | Relabel | Lockstep
+class Reachable(Packed, tag=5):
+    """The asking machine's `server` and `voucher` have changed."""
+
+    server: Text
+    voucher: Voucher
+
+
+Request: TypeAlias = AddPlayer | DropPlayer | Relabel | Lockstep | Reachable
 
 
 # The entries of the log.
@@ -228,6 +240,7 @@ class Hello(Packed, tag=20):
     message_types: Blob
     player: Name | None
     data: Annotated[bytes, Meta(max_length=limits.JOIN_DATA + 16)]
+    voucher: Voucher = b""
 
 
 class Welcome(Packed, tag=21):
@@ -321,8 +334,16 @@ class Abdicated(Packed, tag=33):
     successor: MachineId
 
 
+class Candidates(Packed, tag=40):
+    """Between machines on a game server: where the sender might be reached directly."""
+
+    addresses: Annotated[list[Text], Meta(max_length=MOST_CANDIDATES)]
+    wants_answer: bool
+
+
 Notice: TypeAlias = (
     Asked
+    | Candidates
     | Hello
     | Welcome
     | Ready

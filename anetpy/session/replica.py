@@ -64,6 +64,8 @@ class Replica:
         match asked.request:
             case p.Lockstep() as message:
                 self._deliver(machine.id, message)
+            case p.Reachable() as news:
+                self._note_server(machine, news)
             case p.AddPlayer(id, name):
                 self._add_player(machine, id, name)
             case p.DropPlayer(id) if player := self._player_of(machine.id, id):
@@ -72,6 +74,11 @@ class Replica:
                 if not player.is_local:  # Our own changed at once, and perhaps again since.
                     player.name, player.blob = name, blob
                 core.events.append(events.PlayerChanged(player))
+
+    def _note_server(self, machine: p.Machine, news: p.Reachable) -> None:
+        machine.server, machine.voucher = news.server, news.voucher
+        if peer := self._core.peers.get(machine.id):
+            self._core.peers.route(peer)
 
     def _player_of(self, machine: int, id: int) -> Player | None:
         player = self._core.roster.players.get(id)

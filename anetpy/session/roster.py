@@ -125,12 +125,14 @@ class Roster:
             return
         for has_player in (True, False):
             for machine in self.guests():
-                if machine.address and (machine.id in self._seated) is has_player:
+                if (machine.address or machine.server) and (machine.id in self._seated) is has_player:
                     yield machine
 
 
 def can_meet(one: Machine, other: Machine) -> bool:
-    """Tell whether two guests are on a transport where they might reach each other directly."""
+    """Tell whether two guests might reach each other without the host."""
+    if one.server and other.server:
+        return True
     return bool(one.address) and one.address.split(":")[0] == other.address.split(":")[0]
 
 

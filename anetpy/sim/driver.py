@@ -100,7 +100,7 @@ class SimDriver(Driver):
     def broadcast(self, datagram: bytes, now: float) -> None:
         for machine in self.machine.network.machines:
             for port, driver in machine.sockets.items():
-                if driver.is_serving:
+                if driver.is_serving and machine.router is self.machine.router:
                     self.send((machine.ip, port), [datagram], now)
 
     def receive(self, now: float) -> list[Arrival]:

@@ -15,6 +15,7 @@ from anetpy.node import heartbeat
 from anetpy.node.opening import Entrance
 from anetpy.node.platform import Platform, Serviced, Waiter
 from anetpy.sim.driver import Endpoint, SimDriver
+from anetpy.sim.nat import Router
 
 if TYPE_CHECKING:
     from anetpy.sim.network import Network
@@ -23,11 +24,13 @@ if TYPE_CHECKING:
 class Machine(Entrance):
     """One computer, with `host`, `join`, `thaw`, `discover` and `browse` of its own."""
 
-    def __init__(self, network: Network, rng: Random) -> None:
+    def __init__(self, network: Network, rng: Random, router: Router | None = None) -> None:
         super().__init__(lambda: self.platform)
         self.network = network
         self.platform = _SimPlatform(self, Random(rng.getrandbits(64)))
         self.impairment = Impairment(network.conditions, rng)
+        self.router = router
+        """The NAT that the machine is behind, if any."""
         self.ip = network.new_ip()
         network.by_ip[self.ip] = self
         self.frame: float | Callable[[], float] | None = None
@@ -170,6 +173,7 @@ class _SimPlatform(Platform):
         self._driver = type("SimDriver", (SimDriver,), {"machine": machine})
         self.now, self.entropy = self._now, rng.randbytes
         self.turns = 0
+        self._memory: dict[str, str] = {}
 
     def _now(self) -> float:
         # Whatever reads the clock may be about to change its deadlines.
@@ -182,6 +186,15 @@ class _SimPlatform(Platform):
 
     def sleep(self, seconds: float) -> None:
         self._machine.network.run(seconds)
+
+    def memory_path(self, name: str) -> str:
+        return name
+
+    def recall(self, name: str) -> str:
+        return self._memory.get(name, "")
+
+    def remember(self, name: str, rewrite: Callable[[str], str]) -> None:
+        self._memory[name] = rewrite(self.recall(name))
 
     def default_config(self) -> Config:
         return Config()

@@ -7,7 +7,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterable
 from random import Random
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from anetpy.config import Conditions
 from anetpy.errors import AnetError, InvalidArgument
@@ -15,10 +15,16 @@ from anetpy.node.opening import Entrance
 from anetpy.node.session import Session
 from anetpy.sim.driver import OVERHEAD, Endpoint, parse, url
 from anetpy.sim.machine import Machine
+from anetpy.sim.nat import Nat, Router
+
+if TYPE_CHECKING:
+    from anetpy.node.connection import ServerCalls
+    from anetpy.sim.server import Server
 
 Tap: TypeAlias = Callable[[str, str, bytes], Iterable[bytes] | None]
 """Sees each datagram with its source and destination. Returns what to send instead, if anything."""
 
+_NOWHERE = ("", 0)
 _MOST_STEPS_AT_ONE_TIME = 1_000_000
 
 
@@ -38,6 +44,7 @@ class Network(Entrance):
         self.machines: list[Machine] = []
         self.tap: Tap | None = None
         self.by_ip: dict[str, Machine] = {}
+        self.routers: dict[str, Router] = {}
         self.touched: dict[Machine, None] = {}
         """Machines whose deadlines may have changed since they were scheduled."""
         self._rng = Random(seed)
@@ -48,14 +55,30 @@ class Network(Entrance):
 
     # Machines.
 
-    def add_machine(self, **conditions: Any) -> Machine:
-        """Add a machine, to `host` or `join` on. Keywords override the network's conditions."""
-        machine = Machine(self, Random(self._rng.getrandbits(64)))
+    def add_machine(self, nat: Nat | str | Router | None = None, **conditions: Any) -> Machine:
+        """Add a machine, to `host` or `join` on. Keywords override the network's conditions.
+
+        `nat` is a kind of NAT for the machine to have to itself, or a router to share.
+        """
+        router = nat if nat is None or isinstance(nat, Router) else self.add_router(nat)
+        machine = Machine(self, Random(self._rng.getrandbits(64)), router)
         machine.set(**conditions)
         self.machines.append(machine)
         return machine
 
-    def machine(self, session: Session | Machine) -> Machine:
+    def add_router(self, nat: Nat | str, *, hairpin: bool = False, timeout: float = 30.0) -> Router:
+        """Add a NAT, for machines to share. It forgets a port that sends nothing for `timeout`."""
+        router = Router(self.new_ip(), nat, Random(self._rng.getrandbits(64)), hairpin, timeout)
+        self.routers[router.ip] = router
+        return router
+
+    def server(self, *, beside: Server | None = None, **settings: Any) -> Server:
+        """Start a game server on a new machine, alone or in a cluster `beside` another."""
+        from anetpy.sim.server import Server
+
+        return Server(self.add_machine(), beside, settings)
+
+    def machine(self, session: Session | ServerCalls | Machine) -> Machine:
         """Return the machine that a session runs on."""
         if isinstance(session, Machine):
             return session
@@ -133,12 +156,28 @@ class Network(Entrance):
     def carry(self, sender: Machine, source: Endpoint, target: Endpoint, datagram: bytes) -> None:
         """Take a datagram from a machine towards an address."""
         instead = self.tap(url(source), url(target), datagram) if self.tap else None
+        source, target = self._translate(sender, source, target)
         receiver = self.by_ip.get(target[0])
         if receiver is None or (sender, receiver) in self._blocked:
             return
         for data in (datagram,) if instead is None else instead:
             for time in receiver.impairment.arrivals(len(data) + OVERHEAD, self.now):
                 self.call_at(time, self._arrive, source, target, data)
+
+    def _translate(
+        self, sender: Machine, source: Endpoint, target: Endpoint
+    ) -> tuple[Endpoint, Endpoint]:
+        """Return a datagram's addresses once it has passed the NATs on its way, if it does."""
+        if receiver := self.by_ip.get(target[0]):
+            if receiver.router is sender.router:
+                return source, target
+            if receiver.router:
+                return source, _NOWHERE
+        if sender.router:
+            source = sender.router.let_out(source, target, self.now)
+        if router := self.routers.get(target[0]):
+            target = router.let_in(source, target[1], self.now) or _NOWHERE
+        return source, target
 
     def _arrive(self, source: Endpoint, target: Endpoint, datagram: bytes) -> None:
         if machine := self.by_ip.get(target[0]):

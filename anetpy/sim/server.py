@@ -1,0 +1,59 @@
+"""The real game server on a simulated machine. What it would keep in a database is in memory."""
+
+from __future__ import annotations
+
+from concurrent.futures import Future
+from typing import TYPE_CHECKING, Any
+
+from anetpy.server.cluster import STALE_SECONDS, Report
+from anetpy.server.hub import Hub, Identity
+from anetpy.server.matchmaker import Matchmaker
+from anetpy.server.settings import Settings
+
+if TYPE_CHECKING:
+    from anetpy.sim.machine import Machine
+
+
+class Server:
+    """From `Network.server`. Pass its `address` as `server`."""
+
+    def __init__(self, machine: Machine, beside: Server | None, settings: dict[str, Any]) -> None:
+        self.machine = machine
+        self.identity: Identity = (
+            beside.identity if beside else Identity.new(machine.platform.entropy)
+        )
+        self._settings = Settings(**settings)
+        self._reports: dict[bytes, tuple[float, Report]] = beside._reports if beside else {}
+        self.start()
+
+    @property
+    def address(self) -> str:
+        """Where the server is, with the key that pins it."""
+        return self.hub.address
+
+    @property
+    def url(self) -> str:
+        """The same, without the key."""
+        return self.hub.url
+
+    def start(self) -> None:
+        """Start again after `stop` or `crash`, at the same address and with `identity`."""
+        self.hub = Hub(self.machine.platform, "udp://", self.identity, self._settings)
+        self.matchmaker = Matchmaker(self.hub, self._exchange)
+
+    def stop(self) -> None:
+        """Shut down, and tell the clients."""
+        self.hub.close()
+        self._reports.pop(self.matchmaker.cluster.id, None)
+
+    def crash(self) -> None:
+        """Die without a word."""
+        self.machine.crash()
+
+    def _exchange(self, own: Report) -> Future[list[Report]]:
+        now = self.machine.network.now
+        self._reports[own.id] = (now, own)
+        fresh = [report for at, report in self._reports.values() if now - at < STALE_SECONDS]
+        done: Future[list[Report]] = Future()
+        done.set_result([report for report in fresh if report is not own])
+        return done
