@@ -1,20 +1,18 @@
 """`python -m benchmarks`: run workloads, and report each figure against its target."""
 
 import argparse
-import io
 import sys
 import time
 import traceback
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, redirect_stdout
-from importlib import import_module
+from contextlib import contextmanager
 from pathlib import Path
 
 from rich.console import Console
 
 from benchmarks import cost, delay, download, fairness, growth, page, tables
 from benchmarks.figures import Figure, Settings
-from benchmarks.harness import in_fresh_process
+from benchmarks.harness import in_fresh_process, printed_by
 from benchmarks.libraries import MODULES
 
 TABLES = {
@@ -54,12 +52,6 @@ def parse_arguments() -> argparse.Namespace:
     if arguments.write_docs and (arguments.library or arguments.effort < 1 or names - sections):
         parser.error("--write-docs takes whole tables, every library and full effort")
     return arguments
-
-
-def printed_by(script: str) -> str:
-    with redirect_stdout(io.StringIO()) as output:
-        import_module(f"benchmarks.{script}").run()
-    return output.getvalue().strip("\n")
 
 
 class Run:

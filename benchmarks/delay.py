@@ -114,8 +114,8 @@ def measure(scenario: Scenario, settings: Settings) -> list[Figure]:
 
 def summarise(scenario: Scenario, games: dict[str, Game], wire: dict[str, int]) -> list[Figure]:
     delays = {name: game.delays() for name, game in games.items()}
-    a_message = {name: wire[name] / len(delays[name]) for name in games}
     undelivered = {name: float(game.undelivered()) for name, game in games.items()}
+    a_message = {name: wire[name] / max(len(delays[name]) - undelivered[name], 1) for name in games}
     figure = partial(Figure, scenario.title)
     figures = [
         figure("p99 delay", "ms", percentiles(delays, 99), scenario.p99, samples=delays),

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from benchmarks.libraries import ANETPY, MODULES
 
 BEST_PEER = "best peer"
-COMPARISONS = {"≤": operator.le, "≥": operator.ge}
+COMPARISONS: dict[str, Callable[[float, float], bool]] = {"≤": operator.le, "≥": operator.ge}
 
 
 class Settings(NamedTuple):

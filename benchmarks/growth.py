@@ -4,6 +4,7 @@ Every end that is measured has a fresh process to itself. Memory is the resident
 reports, so it includes what C libraries allocate.
 """
 
+import gc
 import os
 import re
 import subprocess
@@ -50,6 +51,7 @@ def memory(field: str) -> int:
 
 def be_crowd(pipe: Connection, port: int, count: int) -> None:
     """Guests that stay idle but for a turn of a tick each time that the pipe asks."""
+    gc.disable()  # A thousand rosters of a thousand players make collections very slow.
     guests = gather(ExitStack(), library(ANETPY), port, count)
     poll_until(guests, lambda: all(guest.connections() == count for guest in guests))
     pipe.send("joined")

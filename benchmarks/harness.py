@@ -1,11 +1,14 @@
 """Connecting ends, polling them on a beat, and running work in other processes."""
 
+import gc
+import io
 import math
 import multiprocessing
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
@@ -57,10 +60,17 @@ def connect(
     stack: ExitStack, library: Library, guests: int = 1, via: Callable[[int], int] | None = None
 ) -> tuple[End, list[End]]:
     """A host and its guests. `via` turns the host's port into the one that guests send to."""
+    stack.callback(gc.collect)  # Closed ends must be gone before their ports are used again.
     host = stack.enter_context(library.host(guests))
     joined = gather(stack, library, via(host.port) if via else host.port, guests, meanwhile=[host])
     poll_until([host, *joined], lambda: host.connections() == guests)
     return host, joined
+
+
+def printed_by(script: str) -> str:
+    with redirect_stdout(io.StringIO()) as output:
+        import_module(f"benchmarks.{script}").run()
+    return output.getvalue().strip("\n")
 
 
 def in_fresh_process(function: Callable[..., Result], *arguments: Any) -> Result:

@@ -83,7 +83,9 @@ class Forwarder:
 
     def _hold(self, source: Side, destination: Side) -> None:
         for datagram, sender in waiting_datagrams(source.udp):
-            source.end = sender
+            source.end = source.end or sender
+            if sender != source.end:
+                continue  # Meant for an earlier owner of this port.
             size = len(datagram) + IP_AND_UDP_HEADERS
             source.inbound.wire_bytes += size
             for arrival in source.inbound.impairment.arrivals(size, time.monotonic()):

@@ -70,8 +70,9 @@ def take_messages(stream: bytearray, messages: list[bytes]) -> None:
 
 
 class AioquicEnd(End):
-    def __init__(self, configuration: QuicConfiguration) -> None:
+    def __init__(self, configuration: QuicConfiguration, guests: int = 0) -> None:
         self._configuration = configuration
+        self._guests = guests
         self._socket = loopback_socket()
         self._connections: dict[Address, Connection] = {}
         self.port = self._socket.getsockname()[1]
@@ -82,7 +83,9 @@ class AioquicEnd(End):
         self._connections[LOOPBACK, port] = connection
         self._transmit(connection)
 
-    def _accept(self, datagram: bytes, remote: Address) -> Connection:
+    def _accept(self, datagram: bytes, remote: Address) -> Connection | None:
+        if len(self._connections) >= self._guests:
+            return None
         header = pull_quic_header(Buffer(data=datagram), self._configuration.connection_id_length)
         quic = QuicConnection(
             configuration=self._configuration,
@@ -115,9 +118,9 @@ class AioquicEnd(End):
         now = time.monotonic()
         busy = set()
         for datagram, remote in waiting_datagrams(self._socket):
-            connection = self._connections.get(remote) or self._accept(datagram, remote)
-            connection.quic.receive_datagram(datagram, remote, now)
-            busy.add(connection)
+            if connection := self._connections.get(remote) or self._accept(datagram, remote):
+                connection.quic.receive_datagram(datagram, remote, now)
+                busy.add(connection)
         messages: list[bytes] = []
         for connection in self._connections.values():
             if connection.due <= now:
@@ -143,7 +146,8 @@ def host(guests: int) -> End:
     certificate = x509.CertificateBuilder(
         name, name, key.public_key(), x509.random_serial_number(), now, now + timedelta(days=1)
     ).sign(key, None)
-    return AioquicEnd(replace(CLIENT, is_client=False, certificate=certificate, private_key=key))
+    server = replace(CLIENT, is_client=False, certificate=certificate, private_key=key)
+    return AioquicEnd(server, guests)
 
 
 def join(port: int) -> End:

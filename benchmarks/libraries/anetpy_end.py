@@ -40,6 +40,7 @@ class AnetpyEnd(End):
 
     def close(self) -> None:
         self._session.close(wait=False)
+        del self._session, self._other  # While it exists, an unpolled session sends heartbeats.
 
 
 def host(guests: int) -> End:
