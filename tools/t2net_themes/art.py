@@ -81,7 +81,7 @@ def night(picture: Surface, dice: random.Random) -> None:
         place = dice.randrange(LARGE[0]), int(dice.triangular(0, 1300, 0))
         colour = picture.get_at(place).lerp("#dfe6ff", dice.uniform(0.2, 0.9))
         pygame.draw.circle(picture, colour, place, dice.choice((2, 2, 2, 3, 4)))
-    halo(picture, (2650, 330), 96, "#f1ecff")
+    halo(picture, (3040, 330), 64, "#bdb8ea")
 
 
 def morning(picture: Surface, dice: random.Random) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 # pygame greets on standard output, where results are printed.
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 
+DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
 UNSEEN_DRIVERS = ("offscreen", "dummy", "evdev")
 """What SDL settles for when there is no display."""
 
@@ -21,6 +23,9 @@ def problem() -> str | None:
     """Say why no window can open, or return None if one can."""
     if not (find_spec("pygame") and find_spec("pygame_gui")):
         return "The window needs pygame-ce and pygame_gui: install anetpy[games]."
+    # Left to look for itself, SDL would let libwayland complain on standard error.
+    if sys.platform == "linux" and not any(map(os.environ.get, DISPLAY_VARIABLES)):
+        return "There is no display."
     import pygame
 
     try:

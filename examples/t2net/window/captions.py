@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from anetpy import Session
 from anetpy.driver import Status
 from t2net.notices import SPECIAL_NAMES, GameStarted, Result
 from t2net.table import Table
@@ -27,8 +28,17 @@ def banner(
             return "Game over", prompt
         return f"{' and '.join(winners)} {'win' if winners[1:] else 'wins'}", prompt
     if table.session.address and table.session.is_host and len(views) < 2:
-        return "Waiting for players", f"They can join at {table.session.address}"
+        return _waiting(table.session)
     return "Ready", prompt
+
+
+def _waiting(session: Session) -> tuple[str, str]:
+    if session.address.startswith(("serial:", "modem:")):
+        title = (
+            "Waiting for the other end" if session.status is Status.READY else session.status.value
+        )
+        return title.capitalize(), session.address
+    return "Waiting for players", f"They can join at {session.address}"
 
 
 def status(table: Table, game: GameStarted | None) -> str:

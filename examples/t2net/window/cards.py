@@ -83,14 +83,16 @@ class CardPainter:
         if size < SMALLEST_TEXT:
             return
         chip = Rect(0, 0, size + 4, size + 4).move_to(midleft=(title.left + 2, title.centery + 1))
-        pygame.draw.rect(frame, skin.team_colour(view.team_number), chip, border_radius=size // 3)
+        pygame.draw.rect(frame, skin.number_colour(view.number), chip, border_radius=size // 3)
         _write(frame, str(view.number), size, skin.panel, center=chip.center)
         left = chip.right + size // 2
         right = title.right - (self.card.button.width if skin.look.field_buttons else 0)
         name = fonts.render(view.name, size, skin.ink, bold=True, width=right - left)
         left = frame.blit(name, name.get_rect(midleft=(left, chip.centery))).right + size // 2
         if right - left > 2 * size:
-            team = fonts.render(view.team, size - 2, skin.dim, width=right - left)
+            team = fonts.render(
+                view.team, size - 2, skin.number_colour(view.team_number), width=right - left
+            )
             frame.blit(team, team.get_rect(midleft=(left, chip.centery + 1)))
 
     def _draw_settled(self, view: FieldView, stamp: str) -> Surface:

@@ -88,7 +88,8 @@ def _opened(shell: Shell, open_table: Callable[[], Table]) -> Table | None:
 
 
 def explain(shell: Shell, why: Lost) -> None:
-    tell(shell.ui, "Not connected", *filter(None, (f"{str(why.reason).capitalize()}.", why.detail)))
+    reason = str(why.reason).capitalize()
+    tell(shell.ui, "Not connected", f"{reason}: {why.detail}" if why.detail else reason)
 
 
 class _ConnectionDialog(Dialog):

@@ -59,7 +59,9 @@ def target_of(command: str, me: FieldView, views: Sequence[FieldView]) -> int | 
 
 class Controls:
     def __init__(self, bindings: Bindings, repeat: Repeat) -> None:
-        self._commands = {name.casefold(): command for command, name in bindings.items() if name}
+        self._commands = {
+            name.strip().casefold(): command for command, name in bindings.items() if name
+        }
         self._repeat = repeat
         self._held: dict[Move, float] = {}
         """Milliseconds until each held key repeats, in the order pressed."""

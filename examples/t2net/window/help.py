@@ -30,7 +30,8 @@ WINDOW_KEYS = (
 
 class HelpDialog(Dialog):
     def __init__(self, shell: Shell) -> None:
-        super().__init__(shell.ui, "Help", SIZE)
+        page = Rect((0, 0), SIZE).clip(shell.ui.rect.inflate(-40, -110).move_to(topleft=(0, 0)))
+        super().__init__(shell.ui, "Help", page.size)
         first, second = shell.preferences.keys
         about = f"T2net is the example game of anetpy {metadata.version('anetpy')}. MIT licence."
         sections = {
@@ -46,7 +47,7 @@ class HelpDialog(Dialog):
         lines: list[Line] = []
         for heading, body in sections.items():
             lines += [[Span(heading, self.ui.skin.accent, bold=True)], *body, *_plain(" ")]
-        self.ui.text_box(Rect((0, 0), SIZE), lines[:-1], self.body)
+        self.ui.text_box(page, lines[:-1], self.body)
         self.buttons(("Done", self.close), cancel=False)
 
 

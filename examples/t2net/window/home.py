@@ -70,6 +70,7 @@ class Home(Screen):
         ui.label(right.move(0, 44).move_to(height=26), "Games on this network", ui.page, "heading")
         listing = Rect(right.left, right.top + 72, right.width, max(Rows.HEIGHT, right.height - 72))
         self.games = Rows(ui, listing, ui.page, self._empty)
+        self.update(0)
 
     def _build_name(self, row: Rect) -> None:
         ui = self.shell.ui

@@ -144,7 +144,7 @@ class Log:
 
 def chat_line(chat: Chat, skin: Skin, *, styles: bool) -> Line:
     """Only the message is searched for style codes: a name is always shown as it is."""
-    colour = skin.team_colour(chat.number) if chat.number else skin.dim
+    colour = skin.number_colour(chat.number) if chat.number else skin.dim
     audience = {"all": "", "team": "(team) ", "private": "(private) "}[chat.scope]
     if chat.scope == "private" and chat.is_local:
         audience = f"(to {chat.to}) "
@@ -186,10 +186,11 @@ class ChatLine:
             self.entry.cursor_has_moved_recently = True
         self._wants_focus = False
 
-    def take(self) -> str:
+    def take(self, ui: Ui) -> str:
         text = self.entry.get_text().strip() if self.entry else ""
         if self.entry:
             self.entry.set_text("")
+            ui.match_font(self.entry)
         return text
 
     def offer(self, text: str) -> None:

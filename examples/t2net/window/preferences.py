@@ -190,9 +190,9 @@ def read() -> Preferences:
         return Preferences()
     text = read_text(path())
     try:
-        if msgspec.json.decode(text, type=_Stamp).version > VERSION:
+        if msgspec.json.decode(text, type=_Stamp, strict=False).version > VERSION:
             raise ConfigError(f"{path()}: was saved by a newer T2net")
-        return msgspec.json.decode(text, type=Preferences)
+        return msgspec.json.decode(text, type=Preferences, strict=False)
     except (msgspec.DecodeError, RecursionError) as error:
         raise ConfigError(f"{path()}: {error}") from error
 

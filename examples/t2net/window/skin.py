@@ -119,8 +119,9 @@ class Skin:
         red, green, blue, _ = pygame.transform.average_color(self.block(cell, (32, 32)), part)
         return red, green, blue
 
-    def team_colour(self, team_number: int) -> Colour:
-        colour = PLAIN_COLOURS[(team_number - 1) % len(PLAIN_COLOURS)]
+    def number_colour(self, number: int) -> Colour:
+        """Return the colour that marks a player's or a team's number."""
+        colour = PLAIN_COLOURS[(number - 1) % len(PLAIN_COLOURS)]
         return mix(colour, self.ink, 0.35) if self.is_light else colour
 
     def plate(self, size: Size, radius: int = 10, alpha: int = 250) -> Surface:

@@ -200,7 +200,7 @@ class TableScreen(Screen):
         if event.key not in (pygame.K_RETURN, pygame.K_KP_ENTER, pygame.K_ESCAPE):
             return False
         text = (
-            self.panels.line.take()
+            self.panels.line.take(self.shell.ui)
             if self.panels.line.is_focused and event.key != pygame.K_ESCAPE
             else ""
         )

@@ -78,7 +78,7 @@ class TeamsPanel:
         for row, each in enumerate(standings):
             y = team.centery + row * ROW
             put(
-                fonts.render(str(each.number), 14, skin.team_colour(each.number), bold=True),
+                fonts.render(str(each.number), 14, skin.number_colour(each.number), bold=True),
                 y,
                 middle=15,
             )

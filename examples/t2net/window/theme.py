@@ -91,6 +91,8 @@ class _Reader:
         except ConfigError as error:
             self._sections = {}
             self._problems.append(str(error))
+        if not (self._sections or self._problems):
+            self._problems.append(f"{path.name}: is empty")
 
     def theme(self) -> Theme:
         fallback = self._fallback

@@ -42,6 +42,7 @@ Command = Callable[[], object]
 Anchors = dict[str, Any]
 
 FOOT: Anchors = {"left": "left", "right": "right", "top": "bottom", "bottom": "bottom"}
+PAGE_LAYERS = 20
 VEIL = (120, 120, 130)
 """What is behind a dialog is multiplied by this."""
 
@@ -53,6 +54,8 @@ class Ui:
         self.manager = pygame_gui.UIManager(size, style.widget_theme(skin), False)
         # pygame_gui looks up every text as a translation key, which would rewrite a player's words.
         i18n.load_path.clear()
+        # Windows are stacked above the layers in use when they open, so those are reserved.
+        UIContainer(Rect(), self.manager, starting_height=PAGE_LAYERS)
         self.dialogs: list[Dialog] = []
         self.page = self.group(self.rect)
         """Holds the screen's widgets."""
@@ -183,11 +186,11 @@ class Ui:
         entry.set_text_length_limit(limit)
         entry.set_forbidden_characters(_undrawable())
         entry.set_text(fonts.printable(text)[:limit])
-        self._match_font(entry)
-        self.listen(entry, pygame_gui.UI_TEXT_ENTRY_CHANGED, lambda _: self._match_font(entry))
+        self.match_font(entry)
+        self.listen(entry, pygame_gui.UI_TEXT_ENTRY_CHANGED, lambda _: self.match_font(entry))
         return entry
 
-    def _match_font(self, entry: UITextEntryLine) -> None:
+    def match_font(self, entry: UITextEntryLine) -> None:
         """An entry has one typeface, so it takes that of the last other script typed into it."""
         faces = [face for face, _ in fonts.runs(entry.get_text()) if face != fonts.SANS]
         font = self.typesetter().font(faces[-1] if faces else fonts.SANS)

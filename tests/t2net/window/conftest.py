@@ -1,5 +1,6 @@
 """A real window on SDL's dummy drivers, and a person who works it by keys and mouse alone."""
 
+import time
 import warnings
 
 import platformdirs
@@ -82,10 +83,12 @@ class Person:
                 self.heard.setdefault(table, []).extend(table.poll())
             self.app.frame(step)
 
-    def until(self, condition, seconds=20):
-        for _ in range(seconds * 10):
+    def until(self, condition, pause=0):
+        """Run up to 30 simulated seconds. A real `pause` each step lets a bot's process start."""
+        for _ in range(300):
             if condition():
                 return
+            time.sleep(pause)
             self.wait(step=0.1)
         raise AssertionError(f"it never happened; the window says: {self.text()}")
 

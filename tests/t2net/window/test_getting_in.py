@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import pytest
+from pygame_gui.elements import UIButton
 
 import anetpy
 from anetpy.driver import Port
@@ -80,6 +81,8 @@ def test_a_refusal_is_explained_on_the_first_screen(person):
     person.click("Join")
     person.until(lambda: isinstance(person.screen, Home) and person.ui.dialogs)
     assert "seat" in person.text() or "Full" in person.text()
+    person.until(lambda: person.screen.games.rows[0].buttons)
+    assert [button.text for button in person.widgets(UIButton) if button.text.isalpha()] == ["OK"]
 
 
 def test_a_bad_address_is_explained_and_need_not_be_retyped(person):

@@ -1,7 +1,6 @@
 import pygame
 import pytest
 from msgspec.structs import replace
-from pygame_gui.elements import UIButton
 
 from t2net.replay import replay_folder
 from t2net.rules import KINDS, Attacked, Move, Settings, Special, empty_field
@@ -9,16 +8,23 @@ from t2net.views import FieldView, Phase
 from t2net.window.controls import target_of
 from t2net.window.preferences import HUMANS, Look, Panels, Preferences, Repeat
 
+KNOB_BOT = """
+from t2net.bots import Bot, Say
+
+class Knob(Bot):
+    word = "untouched"
+
+    def configure(self):
+        self.word = "turned"
+
+    def act(self, view):
+        return Say(self.word)
+"""
+
 
 def playing(person, **chosen):
     person.open(Preferences(game=Settings(seed=5), **chosen))
-    person.click(
-        next(
-            each
-            for each in person.widgets(UIButton)
-            if each.text.startswith(("Play alone", "Play with"))
-        )
-    )
+    person.click("Play with 2 here" if "lineup" in chosen else "Play alone")
     person.until(lambda: person.screen.views and person.screen.views[0].piece)
     return person.table.local_seats[0]
 
@@ -203,6 +209,19 @@ def test_players_are_added_and_removed_at_the_table(host):
     host.click("Remove")
     host.click("Done")
     host.until(lambda: sorted(view.name for view in host.screen.views) == ["Zoë", "novice"])
+
+
+def test_param_reaches_the_bot_that_then_plays(person):
+    Preferences().bots.mkdir(parents=True)
+    (Preferences().bots / "knob.py").write_text(KNOB_BOT)
+    person.open().click("Players")
+    person.until(lambda: len(person.dialog.available.rows) == 4, pause=0.1)
+    person.click("Add", nth=-1)
+    person.until(lambda: "Param" in person.dialog.chosen.rows[1].buttons, pause=0.1)
+    person.click("Param")
+    person.click("Done")
+    person.press("f2")
+    person.until(lambda: "knob: turned" in person.text())
 
 
 def test_a_player_can_take_a_new_name_between_games(host):

@@ -75,7 +75,7 @@ def test_every_setting_of_the_game_has_a_row():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_partial_file_from_any_editor_is_read(encoding):
-    write('{\r\n"version": 1, "names": ["Zoë", ""], "audio": {"volume": 5}}'.encode(encoding))
+    write('{\r\n"version": 1, "names": ["Zoë", ""], "audio": {"volume": "5"}}'.encode(encoding))
     saved = preferences.read()
     assert (saved.names[0], saved.audio.volume, saved.audio.music) == ("Zoë", 5, True)
 

@@ -130,6 +130,7 @@ def test_its_grid_is_dashed(classic, display):
         ("score_red = 1", "score = red", "score: red is not a colour"),
         ("invent =", "inventory =", "inventory: there is no such setting"),
         ("[Grid]", "Grid", "line 14"),
+        pytest.param(CLASSIC, "", "classic.t2t: is empty", id="empty"),
     ],
 )
 def test_a_mistake_is_named_and_the_rest_still_works(classic, old, new, message):
