@@ -30,7 +30,7 @@ def series(table: Table, replays: Path | None = None) -> Iterator[list[Notice]]:
             if isinstance(notice, GameOver) and replays:
                 save_automatically(notice.replay, replays)
             elif isinstance(notice, Lost):
-                raise TableLost(": ".join(filter(None, [str(notice.reason), notice.detail])))
+                raise TableLost(_explain(notice))
             elif isinstance(notice, SeriesOver):
                 yield notices[:count]
                 return
@@ -38,6 +38,13 @@ def series(table: Table, replays: Path | None = None) -> Iterator[list[Notice]]:
             if seat.refusal:
                 raise TableLost(seat.refusal)
         yield notices
+
+
+def _explain(lost: Lost) -> str:
+    reason = str(lost.reason)
+    if lost.detail.startswith(reason):
+        return lost.detail
+    return f"{reason}: {lost.detail}" if lost.detail else reason
 
 
 def step_through(replay: Playback, speed: float) -> Iterator[Sequence[Notice]]:

@@ -111,6 +111,11 @@ def save_automatically(replay: Replay, folder: Path | None = None) -> Path:
 class Playback:
     """A replay at some point in time, to be drawn like a table."""
 
+    game: Game
+    position: float
+    _poses: Poses
+    _done: int
+
     def __init__(self, replay: Replay) -> None:
         self.replay = replay
         self.duration = replay.steps[-1].ms / 1000 if replay.steps else 0.0
