@@ -15,6 +15,7 @@ _TOLERATED = 0.02
 _TOLERATED_UNQUEUED = 0.35
 """Without a sign that the path is full, only a policer would cause loss, and much of it."""
 _MEMORY = 600
+_FORGET_SECONDS = 10.0
 
 
 class _Tally:
@@ -82,9 +83,17 @@ class Ceiling:
             self._tally.lost += count
             self._tally.runs += 1
 
-    def review(self, cycle: float, may_be_full: bool, now: float) -> bool:
-        """Start or end a trial if it is time to. Return whether one has just blamed the rate."""
+    def review(
+        self, cycle: float, floor: float, recent: float, may_be_full: bool, now: float
+    ) -> bool:
+        """Start or end a trial if it is time to. Return whether one has just blamed the rate.
+
+        A sender that goes no faster than `floor` is never to blame. `recent` is another
+        measure of the delivery rate, in case the tally spans a lull.
+        """
         tally = self._tally
+        if now > self._since + _FORGET_SECONDS + 20 * cycle:
+            self.rate, self.trial_packets = math.inf, 0.0
         if self.trial_packets:
             return tally.packets >= self.trial_packets and self._give_verdict(now)
         elapsed = now - tally.began
@@ -92,12 +101,14 @@ class Ceiling:
             return False
         tolerated = max(1.15 * self.usual + _TOLERATED, 0 if may_be_full else _TOLERATED_UNQUEUED)
         excess = max(0.0, self._excess + tally.lost - tally.packets * tolerated)
-        if excess > 4 + 30 * tolerated and tally.runs + self._last.runs > 3:
-            self._start_trial(tally.bytes / elapsed, now)
+        is_alarming = excess > 4 + 30 * tolerated and tally.runs + self._last.runs > 3
+        if is_alarming and tally.bytes / elapsed > floor:
+            self._start_trial(max(tally.bytes / elapsed, recent), now)
         elif tally.packets >= _TALLY_PACKETS:
             if not may_be_full or tally.lost < tally.packets * self.usual / 2:
                 self._learn(tally.packets / 4, tally.lost / tally.packets)
-            self._excess, self._last, self._tally = excess, tally, _Tally()
+            self._excess = 0.0 if is_alarming else excess
+            self._last, self._tally = tally, _Tally()
             self._tally.began = now
         return False
 
@@ -113,7 +124,7 @@ class Ceiling:
     def _give_verdict(self, now: float) -> bool:
         share = self._tally.lost / self._tally.packets
         self._learn(self._tally.packets, share)
-        to_blame = share < 0.6 * self._alarm
+        to_blame = max(share, self.usual) < 0.6 * self._alarm
         self.rate = self.delivered / (1 - self.usual) if to_blame else math.inf
         self.trial_packets = 0.0
         self.restart(now)

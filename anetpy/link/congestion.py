@@ -40,6 +40,7 @@ class Congestion:
         "_boost",
         "_calm_for",
         "_ceiling",
+        "_deepest",
         "_gap",
         "_gaps",
         "_gaps_squared",
@@ -86,7 +87,7 @@ class Congestion:
         self._gap = 0.0
         self._boost = 1.0
         """How much the window grows for each byte acknowledged."""
-        self._calm_for = 0.0
+        self._calm_for = self._deepest = 0.0
         self._boldness = 1.0
         self._best_rate = 0.0
         self._recent_bytes = self._recent_seconds = 0.0
@@ -100,10 +101,13 @@ class Congestion:
     def on_loss(self, count: int, size: int, sent_at: float, now: float) -> None:
         """Note that `count` packets of `size` bytes were lost."""
         self._lost += count * size
-        self._is_idle = False
         if self._rivalry.window:
             self._rivalry.on_loss(sent_at, now)
-        else:
+
+    def on_gap(self, count: int, sent_at: float) -> None:
+        """Note that an ack passed over packets. Unlike `on_loss`, this keeps step with `on_ack`."""
+        self._is_idle = False
+        if not self._rivalry.window:
             self._ceiling.on_loss(count, sent_at)
 
     def on_ack(self, count: int, size: int, oldest: float, sample: float, now: float) -> bool:
@@ -123,7 +127,8 @@ class Congestion:
         if oldest > self._acked_at and not self._acks:
             self._began, self._acked = oldest, 0
         if self._rivalry.dips_until and sample < math.inf:
-            self._rivalry.watch_dip(sample, self._base + self._gap, self._best_rate / 2, now)
+            own = self._base + self._gap + 2 * self.packet_size / (self._best_rate + 1)
+            self._rivalry.watch_dip(sample, own, self._best_rate / 2, now)
         self._ceiling.on_ack(count, size, oldest, now)
         self._acked_at = now
         self._acked += size
@@ -142,13 +147,7 @@ class Congestion:
             return
         cycle = self._measure(elapsed, max(round_trip, self._least), now)
         share = min(1.0, elapsed / cycle)
-        excess_delay = max(round_trip, self._least) - self._base
-        may_be_full = self.limited and excess_delay > 1.2 * self.packet_size / self.rate
-        if self._ceiling.review(cycle, may_be_full, now):
-            # One overflow may have come of a burst. Two at the same rate show the path's limit.
-            confirmed = 0.85 < self._ceiling.rate / self.capacity < 1.2
-            self._boldness = max(0.2, self._boldness / 2)
-            self._note_full(now, self._ceiling.rate, boost=0.0 if confirmed else 0.25)
+        self._follow_loss(elapsed, round_trip, cycle, now)
         if not (self._ceiling.trial_packets or self._rivalry.dips_until):
             self._follow_queue((self._acked + self._lost) / elapsed, in_flight, share, cycle, now)
         self._publish(round_trip, now)
@@ -191,6 +190,20 @@ class Congestion:
             self._best_rate = max(self._best_rate, delivered)
         return cycle
 
+    def _follow_loss(self, elapsed: float, round_trip: float, cycle: float, now: float) -> None:
+        ceiling, size = self._ceiling, self.packet_size
+        # A queue cannot be overflowing while it holds no packet, or far less than it has held.
+        deepest = self._deepest * math.exp(-elapsed / _BASE_SECONDS)
+        self._deepest = max(deepest, self._least - self._base)
+        queue = max(round_trip, self._least) - self._base
+        may_be_full = self.limited and queue > max(1.2 * size / self.rate, self._deepest / 2)
+        floor = size / cycle * (0.5 if may_be_full else _MIN_PACKETS)
+        if ceiling.review(cycle, floor, self.rate if self.limited else 0.0, may_be_full, now):
+            # One overflow may have come of a burst. Two at the same rate show the path's limit.
+            confirmed = 0.85 < ceiling.rate / self.capacity < 1.2
+            self._boldness = max(0.2, self._boldness / 2)
+            self._note_full(now, ceiling.rate, boost=0.0 if confirmed else 0.25)
+
     def _follow_queue(
         self, flow: float, in_flight: int, share: float, cycle: float, now: float
     ) -> None:
@@ -211,7 +224,7 @@ class Congestion:
                 self._rivalry.on_queue(queue, share, cycle, now)
         else:
             self._grow(allowance, share)
-        self._rivalry.grow(share, cycle, self.packet_size)
+        self._rivalry.grow(share, cycle, self.packet_size, self.rate)
 
     def _grow(self, allowance: float, share: float) -> None:
         self._window += share * allowance / 2

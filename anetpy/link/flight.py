@@ -25,6 +25,7 @@ A train of several has one piece, in equal shares.
 """
 
 _WRITTEN_OFF_MEMORY = 4096
+_OUTAGE_SECONDS = 0.5
 
 
 def _part(sent: Sent, skip: int, count: int) -> Sent:
@@ -139,18 +140,17 @@ class Flight:
         arrived: list[Sent] = []
         if self._suspects:
             self._review_suspects(largest, absent, arrived)
-        late = len(arrived)
+        late, doubted = len(arrived), len(self._suspects)
         waiting = self.sent
         while waiting and waiting[0][0] <= largest:
             sent = waiting.popleft()
             covered = largest - sent[0] + 1
-            if covered < sent[1]:
-                waiting.appendleft(_part(sent, covered, sent[1] - covered))
-                sent = _part(sent, 0, covered)
-            if absent & (1 << covered) - 1:
+            if covered < sent[1] or absent & (1 << covered) - 1:
                 self._sort(sent, largest, absent, arrived)
             else:
                 arrived.append(sent)
+        if len(self._suspects) > doubted:
+            self._note_gaps(self._suspects[doubted:], now)
         if arrived:
             self._settle(arrived, hold if len(arrived) > late else None, now)
         self.detect_losses(now)
@@ -193,8 +193,19 @@ class Flight:
         for sent in suspects:
             self._sort(sent, largest, absent, arrived)
 
+    def _note_gaps(self, gaps: list[Sent], now: float) -> None:
+        if now - self.progress_at > max(_OUTAGE_SECONDS, 4 * self.round_trip.patience):
+            # What an outage took says nothing of the path once it is back.
+            self._untimed_until = max(self._untimed_until, gaps[-1][2])
+        for _, count, sent_at, _, _ in gaps:
+            if sent_at > self._untimed_until:
+                self.congestion.on_gap(count, sent_at)
+
     def _sort(self, sent: Sent, largest: int, absent: int, arrived: list[Sent]) -> None:
-        count = sent[1]
+        count = min(sent[1], largest - sent[0] + 1)
+        if count < sent[1]:
+            self.sent.appendleft(_part(sent, count, sent[1] - count))
+            sent = _part(sent, 0, count)
         bits = absent >> largest - sent[0] - count + 1
         if count == 1:
             (self._suspects if bits & 1 else arrived).append(sent)

@@ -8,6 +8,7 @@ from anetpy.link.congestion import Congestion
 _BURST_SECONDS = 0.002
 _QUANTUM_SECONDS = 0.001
 _LONGEST_FRAME = 0.1
+_MOST_DEBT = 4000.0
 
 _SMALLEST_DATAGRAM = 75
 _SMALLEST_FOR_SPEED = 300
@@ -48,7 +49,7 @@ class Pacer:
             return
         if self.blocked:
             limit += rate * min(elapsed, _LONGEST_FRAME)
-        credit = self.credit + rate * elapsed
+        credit = max(self.credit, -_MOST_DEBT) + rate * elapsed
         self.credit = credit if credit < limit else limit
         self._rate, self._filled_at = rate, now
 

@@ -23,6 +23,9 @@ _SHARE_OF_CAPACITY = 0.6
 _SHARE_OF_BULK = 0.08
 _CAPACITY_DOUBLING_SECONDS = 20.0
 _REVIEW_SECONDS = 0.25
+_FIRST_RATION = 1000.0
+"""Bytes of repeats a second. It grows step by step, so that a narrow path objects in time."""
+_RATION_GROWTH = 1.5
 
 
 class _Repeat:
@@ -38,7 +41,7 @@ class Redundancy:
     """Decides how many repeats the path calls for, and keeps the pieces that are owed some."""
 
     __slots__ = (
-        "_demand",
+        "_budget", "_demand", "_ration",
         "_offered",
         "_reviewed_at",
         "_stats",
@@ -58,7 +61,7 @@ class Redundancy:
         """Bytes of urgent packets, without their repeats, since the last review."""
         self.review_at = -math.inf
         self._reviewed_at = -math.inf
-        self._demand = 0.0
+        self._demand = self._budget = self._ration = 0.0
 
     def review(self, loss: LossMeter, congestion: Congestion, line: float, now: float) -> None:
         """Choose the depth."""
@@ -79,7 +82,13 @@ class Redundancy:
         affordable = (min(spare, _SHARE_OF_BULK * capacity) if congestion.limited else spare) / (
             demand + 1
         )
-        self.depth = int(max(0, min(wanted, affordable, _MAX_DEPTH)))
+        self.depth = int(max(0, min(wanted, affordable, _MAX_DEPTH))
+        if self._budget <= 0 and now - congestion.full_at > _REVIEW_SECONDS:
+            self._ration *= _RATION_GROWTH
+        self._ration = max(_FIRST_RATION, min(self._ration, 2 * self.depth * demand))
+        if congestion.limited:
+            self._ration = max(self._ration, min(_SHARE_OF_BULK * congestion.rate, self.depth * demand))
+        self._budget = min(self._budget, 0.0) + self._ration * max(_REVIEW_SECONDS, min(elapsed, 2))
 
     def due_at(self) -> float:
         """Return when a repeat must go, even alone. Forgets those that have been acknowledged."""
@@ -96,7 +105,10 @@ class Redundancy:
         """Add the repeats that fit to a packet that costs `cost`, and remember its own pieces."""
         if frames:
             self._offered += cost
-        fresh = [_Repeat(piece, self.depth, now) for piece in pieces] if self.depth else []
+        fresh = []
+        if self.depth and self._budget > 0:
+            fresh = [_Repeat(piece, self.depth, now) for piece in pieces]
+            self._budget -= self.depth * sum([end - start for _, start, end in pieces])
         repeats: list[Piece] = []
         for repeat in reversed(self.waiting):
             stream, start, end = repeat.stream, max(repeat.start, repeat.stream.base), repeat.end

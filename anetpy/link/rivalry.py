@@ -66,11 +66,14 @@ class Rivalry:
             elif foreign and not self.window:
                 self.window = max(self._last_window, fair_rate * self._least)
 
-    def grow(self, share: float, cycle: float, packet_size: int) -> None:
+    def grow(self, share: float, cycle: float, packet_size: int, rate: float) -> None:
         """Grow for a share of a cycle: as a new flow would until the first loss, then slowly."""
         if self.window:
-            steady = math.sqrt(self.window * packet_size) * max(1.0, cycle / _USUAL_CYCLE) ** 2
-            self.window += share * (self.window if self._cut_at == -math.inf else steady) / 3
+            steady = (
+                math.sqrt(self.window * packet_size) * min(max(1.0, cycle / _USUAL_CYCLE), 2.5) ** 2
+            )
+            if self.window < 2 * rate * cycle:  # Whatever happens, stay near what is delivered.
+                self.window += share * (self.window if self._cut_at == -math.inf else steady) / 3
 
     def on_loss(self, sent_at: float, now: float) -> None:
         """Back off, once a round trip."""

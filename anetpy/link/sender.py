@@ -30,6 +30,7 @@ _BATCH_PACKETS = 216
 _MOST_BATCHES = 5
 _BATCH_SECONDS = 0.003
 _MAX_OUTSTANDING = 4096
+_LEAST_PACKET_COST = 120
 _PROBE_BYTES = 200
 _STALE_SECONDS = 0.25
 _LINE_ADVANCE = 0.04
@@ -143,8 +144,9 @@ class Sender:
 
     def seal_alone(self, frames: bytes) -> bytes:
         """Return a packet whose loss need not be noticed."""
-        packet = self.sealer.seal(frames)
-        self.pacer.credit -= len(packet) + self._overhead
+        packet, pacer = self.sealer.seal(frames), self.pacer
+        if pacer.line < inf:  # Only there is it sure to be in the way of data.
+            pacer.credit = max(pacer.credit - len(packet) - self._overhead, -self._overdraft)
         return packet
 
     def on_loss(self, sent: Sent, now: float) -> None:
@@ -197,8 +199,11 @@ class Sender:
 
     def _has_urgent_space(self) -> bool:
         flight = self.flight
-        limit = flight.congestion.window * 1.125 + self._overdraft
-        return flight.bytes < limit and len(flight.sent) < _MAX_OUTSTANDING
+        window, count = flight.congestion.window, len(flight.sent)
+        if flight.bytes >= window * 1.125 + self._overdraft:
+            return False
+        # On a narrow path, messages that wait a little share a packet, and its ack.
+        return count < 4 or (count * _LEAST_PACKET_COST < window and count < _MAX_OUTSTANDING)
 
     def _may_hurry(self, now: float) -> bool:
         if self._owed_to_bulk and self._is_bulk_owed():
