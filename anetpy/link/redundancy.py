@@ -41,8 +41,10 @@ class Redundancy:
     """Decides how many repeats the path calls for, and keeps the pieces that are owed some."""
 
     __slots__ = (
-        "_budget", "_demand", "_ration",
+        "_budget",
+        "_demand",
         "_offered",
+        "_ration",
         "_reviewed_at",
         "_stats",
         "depth",
@@ -82,12 +84,14 @@ class Redundancy:
         affordable = (min(spare, _SHARE_OF_BULK * capacity) if congestion.limited else spare) / (
             demand + 1
         )
-        self.depth = int(max(0, min(wanted, affordable, _MAX_DEPTH))
+        self.depth = int(max(0, min(wanted, affordable, _MAX_DEPTH)))
         if self._budget <= 0 and now - congestion.full_at > _REVIEW_SECONDS:
             self._ration *= _RATION_GROWTH
         self._ration = max(_FIRST_RATION, min(self._ration, 2 * self.depth * demand))
         if congestion.limited:
-            self._ration = max(self._ration, min(_SHARE_OF_BULK * congestion.rate, self.depth * demand))
+            self._ration = max(
+                self._ration, min(_SHARE_OF_BULK * congestion.rate, self.depth * demand)
+            )
         self._budget = min(self._budget, 0.0) + self._ration * max(_REVIEW_SECONDS, min(elapsed, 2))
 
     def due_at(self) -> float:
