@@ -86,11 +86,11 @@ def spawn(
     `anet spawn 3` hosts spawn3, with the players user0, user1 and user2, until another shell says
     `remotequit` or you press Ctrl-C.
     """
-    from anetpy.cli.gtest.crowd import run_crowd
+    from anetpy.cli.gtest.crowd import Crowd
 
     name, lines = f"spawn{count}", read_text(script).split("\n") if script else []
     options = _options(at or f"loopback://{name}", game, password, ini)
-    raise Exit(run_crowd(count, options, name, lines, str(script)))
+    raise Exit(Crowd(count, options, lines, str(script)).run(name))
 
 
 def _options(at: str | None, game: str, password: str | None, ini: Path | None) -> Options:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
+from threading import Event
 
 from anetpy.cli.gtest import players, sessions
 from anetpy.cli.gtest.interpreter import run_script
@@ -13,42 +14,52 @@ from anetpy.cli.gtest.state import TICK, Options, Shell
 from anetpy.cli.output import say
 
 _SPARE_PLACES = 16
-_INTERRUPTIBLE_SECONDS = 0.5
+_IDLE_SECONDS = 0.2
 
 
-def run_crowd(count: int, options: Options, name: str, script: Sequence[str], source: str) -> int:
-    """Run shells until all have quit, and return the worst exit status."""
-    shells = [Shell(options, label=f"user{number}| ") for number in range(count)]
-    running: list[Future[int]] = []
-    with ThreadPoolExecutor(count) as threads:
-        try:
-            address = ""
-            for number, shell in enumerate(shells):
-                shell.is_silent = True
-                if address:
-                    sessions.join(shell, Text(address))
-                else:
-                    sessions.host(shell, name, count + _SPARE_PLACES)
-                    address = shell.session.address
-                players.newplayer(shell, Text(f"user{number}"))
-                running.append(threads.submit(_run, shell, count, script, source))
-            say(f"{name} is ready at {address}, with {count} players")
-            while wait(running, _INTERRUPTIBLE_SECONDS).not_done:
-                pass
-        finally:
-            for shell in shells:
-                shell.is_stopped = True
-    return max(each.result() for each in running)
+class Crowd:
+    """The first shell hosts. With no script, only it tells what happens."""
 
+    def __init__(self, count: int, options: Options, script: Sequence[str], source: str) -> None:
+        self._shells = [Shell(options, label=f"user{number}| ") for number in range(count)]
+        self._script, self._source = script, source
+        self._gathered = Event()
 
-def _run(shell: Shell, count: int, script: Sequence[str], source: str) -> int:
-    def lines() -> Iterator[str]:
-        while len(shell.confirmed) < count:
+    def run(self, name: str) -> int:
+        """Run until every shell has quit, and return the worst exit status."""
+        with ThreadPoolExecutor(len(self._shells)) as threads:
+            try:
+                running = self._gather(name, threads)
+                while wait(running, _IDLE_SECONDS).not_done:  # Windows sees Ctrl-C only between.
+                    pass
+            finally:
+                for shell in self._shells:
+                    shell.is_stopped = True
+        return max(each.result() for each in running)
+
+    def _gather(self, name: str, threads: ThreadPoolExecutor) -> list[Future[int]]:
+        host, count, running = self._shells[0], len(self._shells), []
+        for number, shell in enumerate(self._shells):
+            shell.is_silent = True
+            if shell is host:
+                sessions.host(host, name, count + _SPARE_PLACES)
+            else:
+                sessions.join(shell, Text(host.session.address))
+            players.newplayer(shell, Text(f"user{number}"))
+            running.append(threads.submit(self._run_one, shell))
+        say(f"{name} is ready at {host.session.address}, with {count} players")
+        for shell in self._shells if self._script else [host]:
+            shell.is_silent = False
+        self._gathered.set()
+        return running
+
+    def _run_one(self, shell: Shell) -> int:
+        with closing(shell):
+            return run_script(shell, self._lines(shell), self._source)
+
+    def _lines(self, shell: Shell) -> Iterator[str]:
+        while not self._gathered.is_set() or len(shell.confirmed) < len(self._shells):
             shell.poll(TICK)
-        shell.is_silent = not script and not shell.session.is_host
-        yield from script
+        yield from self._script
         while shell.current:
-            shell.poll(TICK * 5)
-
-    with closing(shell):
-        return run_script(shell, lines(), source)
+            shell.poll(_IDLE_SECONDS)
