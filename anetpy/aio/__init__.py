@@ -11,7 +11,7 @@ import functools
 import math
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
-from typing import Any, Concatenate, NoReturn, ParamSpec, Self
+from typing import Any, Concatenate, NoReturn, ParamSpec, Self, overload
 
 from anetpy import limits
 from anetpy.aio.pump import Pump
@@ -20,17 +20,32 @@ from anetpy.discovery import SessionInfo
 from anetpy.errors import Reason
 from anetpy.events import Event
 from anetpy.files import FilePath
-from anetpy.node import browser, freezing, session
+from anetpy.node import browser, connection, freezing, session
+from anetpy.node.connection import Servers
 from anetpy.node.node import Node
 from anetpy.node.opening import Entrance
 from anetpy.node.platform import REAL
+from anetpy.node.survey import BOOTSERV, ServerInfo
 from anetpy.session import checks
 
-__all__ = ["Browser", "Session", "browse", "discover", "host", "join", "list_players", "thaw"]
+__all__ = [
+    "Browser",
+    "ServerConnection",
+    "Session",
+    "browse",
+    "connect",
+    "discover",
+    "host",
+    "join",
+    "list_players",
+    "list_servers",
+    "thaw",
+]
 
 _MOST_UNREAD_EVENTS = 100_000
 
 _Arguments = ParamSpec("_Arguments")
+_plain = Entrance(lambda: REAL)
 
 
 class _EventStream:
@@ -76,32 +91,40 @@ class _EventStream:
         raise TypeError("use `async with`")
 
 
-class Session(_EventStream, session.Session):  # type: ignore[misc]
+class _NodeStream(_EventStream):
+    """The events of a node's core. While too many are unread, the node rests."""
+
+    def __init__(self, node: Node, pump: Pump) -> None:
+        _EventStream.__init__(self, pump)
+        self._node = node
+        self._read_up_to = 0
+        pump.start(node, self._is_full)
+
+    def _gather(self) -> deque[Event]:
+        core = self._node.core
+        if not self._unread:
+            if self._is_full():
+                self._node.waiter.wake()
+            self._read_up_to = core.endpoint.stats.bytes_received
+            with self._node.lock:
+                self._unread += core.events
+                core.events = []
+        return self._unread
+
+    def _is_full(self) -> bool:
+        core = self._node.core
+        unread_bytes = core.endpoint.stats.bytes_received - self._read_up_to
+        return len(core.events) > (0 if unread_bytes > limits.PEER_BUDGET else _MOST_UNREAD_EVENTS)
+
+
+class Session(_NodeStream, session.Session):  # type: ignore[misc]
     """An `anetpy.Session` whose `poll`, `wait_joined`, `close` and `freeze` are awaited."""
 
     is_open = session.Session.is_open
 
     def __init__(self, node: Node, pump: Pump) -> None:
         session.Session.__init__(self, node)
-        _EventStream.__init__(self, pump)
-        self._read_up_to = 0
-        pump.start(node, self._is_full)
-
-    def _gather(self) -> deque[Event]:
-        core = self._core
-        if not self._unread:
-            if self._is_full():
-                self._node.waiter.wake()
-            self._read_up_to = core.endpoint.stats.bytes_received
-            with self._lock:
-                self._unread += core.events
-                core.events = []
-        return self._unread
-
-    def _is_full(self) -> bool:
-        core = self._core
-        unread_bytes = core.endpoint.stats.bytes_received - self._read_up_to
-        return len(core.events) > (0 if unread_bytes > limits.PEER_BUDGET else _MOST_UNREAD_EVENTS)
+        _NodeStream.__init__(self, node, pump)
 
     async def wait_joined(self, timeout: float | None = None) -> None:  # type: ignore[override]
         """Wait until joined, or raise `JoinRefused`. The events are left to be read."""
@@ -151,6 +174,32 @@ class Browser(_EventStream, browser.Browser):  # type: ignore[misc]
         self.close()
 
 
+class ServerConnection(_NodeStream, connection.ServerConnection):  # type: ignore[misc]
+    """An `anetpy.ServerConnection` on which calls, and whatever would wait, are awaited."""
+
+    is_open = connection.ServerConnection.is_open
+
+    def __init__(self, server: Servers, config: Config | None) -> None:
+        pump = Pump()
+        plain = Entrance(lambda: pump).connect(server, config=config)
+        connection.ServerConnection.__init__(self, plain._node, plain._uplink)
+        _NodeStream.__init__(self, plain._node, pump)
+
+    async def wait_connected(self, timeout: float | None = None) -> None:  # type: ignore[override]
+        """Wait for a server, or raise `ServerError` once each has been tried or time is up."""
+        await self._pump.until(self._has_tried, checks.seconds(timeout))
+        connection.ServerConnection.wait_connected(self, 0)
+
+    async def close(self) -> None:  # type: ignore[override]
+        """Disconnect, after giving unanswered calls `Config.close_timeout` to end."""
+        await self._pump.until(self._is_settled, self._node.core.config.close_timeout)
+        connection.ServerConnection.close(self, wait=False)
+        self._unread.clear()
+
+    async def __aexit__(self, *_exception: object) -> None:
+        await self.close()
+
+
 def _pumped(
     opener: Callable[Concatenate[Entrance, _Arguments], session.Session],
 ) -> Callable[_Arguments, Session]:
@@ -168,11 +217,33 @@ join = _pumped(Entrance.join)
 thaw = _pumped(Entrance.thaw)
 
 
+def connect(server: Servers, *, config: Config | None = None) -> ServerConnection:
+    """Start connecting to a game server, or to the first of several that answers."""
+    return ServerConnection(server, config)
+
+
+@overload
+def browse(
+    game: str | None = None, *, server: Servers, config: Config | None = None
+) -> ServerConnection: ...
+@overload
 def browse(
     game: str | None = None, *, at: str | Sequence[str] | None = None, config: Config | None = None
-) -> Browser:
-    """Start a live list of the sessions on the local network."""
-    return Browser(game, at, config)
+) -> Browser: ...
+def browse(
+    game: str | None = None,
+    *,
+    at: str | Sequence[str] | None = None,
+    server: Servers | None = None,
+    config: Config | None = None,
+) -> Browser | ServerConnection:
+    """Start a live list of the sessions on the local network, or on a server."""
+    if server is None:
+        return Browser(game, at, config)
+    game = None if game is None else checks.text(game, "a game's name")
+    watching = ServerConnection(server, config)
+    watching.watch(game)
+    return watching
 
 
 async def discover(
@@ -180,9 +251,14 @@ async def discover(
     *,
     timeout: float = 1.0,
     at: str | Sequence[str] | None = None,
+    server: Servers | None = None,
     config: Config | None = None,
 ) -> list[SessionInfo]:
-    """Spend `timeout` seconds looking for sessions on the local network, and list them."""
+    """List the sessions on a server, or those found on the local network in `timeout` seconds."""
+    if server is not None:
+        return await asyncio.to_thread(
+            _plain.discover, game, timeout=timeout, server=server, config=config
+        )
     async with Browser(game, at, config) as looking:
         await asyncio.sleep(checks.seconds(timeout))
         return looking.sessions
@@ -192,4 +268,17 @@ async def list_players(
     where: str | SessionInfo, *, timeout: float = 1.0, config: Config | None = None
 ) -> list[str]:
     """Return the names of the players in a session, without joining it."""
-    return await asyncio.to_thread(browser.list_players, REAL, where, timeout, config)
+    return await asyncio.to_thread(_plain.list_players, where, timeout=timeout, config=config)
+
+
+async def list_servers(
+    servers: str | Sequence[str] = (),
+    *,
+    bootserv: FilePath | None = BOOTSERV,
+    timeout: float = 1.0,
+    config: Config | None = None,
+) -> list[ServerInfo]:
+    """Spend `timeout` seconds pinging game servers, and return them, best first."""
+    return await asyncio.to_thread(
+        _plain.list_servers, servers, bootserv=bootserv, timeout=timeout, config=config
+    )

@@ -10,12 +10,12 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, ClassVar, Generic, TypeVar, get_args
 
-from msgspec import DecodeError, Raw, msgpack
+from msgspec import DecodeError, Raw, Struct, msgpack
 
 from anetpy import limits
 from anetpy.session.protocol import Count, Name, Packed, Text
 
-__all__ = ["Packed", "Push", "Request"]
+__all__ = ["Packed", "Push", "Request", "Value"]
 
 # Kinds of reliable record.
 CALL, REPLY, PUSH = 0, 1, 2
@@ -31,6 +31,10 @@ CALLS_IN_FLIGHT = 16
 MALFORMED = (DecodeError, UnicodeDecodeError, RecursionError)
 
 Result = TypeVar("Result")
+
+
+class Value(Struct, array_like=True, frozen=True):
+    """Part of a message that games get to keep, and so is immutable."""
 
 
 class Request(Packed, Generic[Result]):

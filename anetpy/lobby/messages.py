@@ -7,7 +7,7 @@ from typing import Annotated, TypeAlias
 from msgspec import Meta
 
 from anetpy import limits
-from anetpy.lobby.envelope import Packed, Push, Request
+from anetpy.lobby.envelope import Packed, Push, Request, Value
 from anetpy.session.protocol import Count, Name, Secret, Text, Voucher
 
 LARGEST_PAGE = 200
@@ -23,7 +23,7 @@ Headcount: TypeAlias = Annotated[int, Meta(ge=0, le=limits.PLAYERS)]
 # Greeting.
 
 
-class Account(Packed, frozen=True):
+class Account(Value, frozen=True):
     """Who a server knows a client to be."""
 
     uid: Count
@@ -157,7 +157,7 @@ class Knock(Request[Door]):
 # Lobbies.
 
 
-class LobbyInfo(Packed, frozen=True):
+class LobbyInfo(Value, frozen=True):
     """A permanent chat room."""
 
     game: Name
@@ -166,7 +166,7 @@ class LobbyInfo(Packed, frozen=True):
     max_members: Count
 
 
-class LobbyMember(Packed, frozen=True):
+class LobbyMember(Value, frozen=True):
     """Someone in a lobby. With a `uid`, the name is that of the account."""
 
     id: Count

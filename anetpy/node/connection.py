@@ -68,11 +68,14 @@ class ServerCalls:
     def wait_connected(self, timeout: float | None = None) -> None:
         """Wait for a server, or raise `ServerError` once each has been tried or time is up."""
         uplink = self._uplink
-        uplink.wait_until(lambda: self.is_connected or uplink.failure, checks.seconds(timeout))
+        uplink.wait_until(self._has_tried, checks.seconds(timeout))
         if self._node.is_released:
             raise ServerError(Problem.CLOSED, "the connection to the server is closed")
         if not self.is_connected:
             raise uplink.failure or ServerError(Problem.NO_ANSWER, "no server has answered yet")
+
+    def _has_tried(self) -> bool:
+        return self.is_connected or self._uplink.failure is not None
 
     # Sessions.
 

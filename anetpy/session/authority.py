@@ -179,9 +179,9 @@ class Authority(Role):
 
     def public_address(self, path: Path) -> str:
         """Return what other guests are told of where a guest is."""
-        core = self._core
-        is_shared = core.roster.charter.guest_messages and core.dispatch.path_capabilities(path).mesh
-        return core.dispatch.describe(path)[: limits.DETAIL] if is_shared else ""
+        charter, dispatch = self._core.roster.charter, self._core.dispatch
+        is_shared = charter.guest_messages and dispatch.path_capabilities(path).mesh
+        return dispatch.describe(path)[: limits.DETAIL] if is_shared else ""
 
     def expect(self, link: Link) -> None:
         """Wait for a joiner's hello."""

@@ -125,7 +125,8 @@ class Roster:
             return
         for has_player in (True, False):
             for machine in self.guests():
-                if (machine.address or machine.server) and (machine.id in self._seated) is has_player:
+                is_reachable = machine.address or machine.server
+                if is_reachable and (machine.id in self._seated) is has_player:
                     yield machine
 
 
