@@ -20,6 +20,9 @@ _ACK_EVERY_BYTES = 2200
 _REST_SECONDS = 0.001
 """Acks cost as much as data to handle, so on a fast path they are this far apart."""
 _MOST_UNACKED_BYTES = 150_000
+_CROWDED_SECONDS = 0.15
+"""With so long a queue, acks of small packets may be what fills it, so they wait longer."""
+_LONGEST_DELAY = 0.5
 _MIN_SPAN = 32
 _ACKS_COVERED = 12
 
@@ -82,18 +85,21 @@ class Acks:
         """Packets read at this time have waited out a stall, for nobody knows how long."""
         self._stalled_until = now
 
-    def owe(self, size: int, now: float, newest: bool, at_once: bool) -> None:
-        """Note that packets which need an ack have come."""
+    def owe(self, size: int, now: float, newest: bool, at_once: bool, queue: float) -> None:
+        """Note that packets which need an ack have come, over a path with so long a queue."""
         if newest:
             self._heard_at = now
         self._bytes += size
         if at_once or self._bytes >= _MOST_UNACKED_BYTES:
-            self.due_at = now
+            due_at = now
         elif self._bytes >= _ACK_EVERY_BYTES:
-            if self._rested_at < self.due_at:
-                self.due_at = self._rested_at
-        elif self.due_at == inf:
-            self.due_at = now + ACK_DELAY
+            due_at = self._rested_at
+        else:
+            due_at = now + ACK_DELAY
+        if queue > _CROWDED_SECONDS and self._bytes < _ACK_EVERY_BYTES:
+            due_at += min(queue, _LONGEST_DELAY)
+        if due_at < self.due_at:
+            self.due_at = due_at
 
     def frame(self, now: float, size: int) -> bytes:
         """Return an ack, whose bitmap takes at most a quarter of a datagram of `size` bytes."""

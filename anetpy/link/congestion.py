@@ -60,6 +60,7 @@ class Congestion:
         "pace",
         "packet_size",
         "rate",
+        "standing_queue",
         "window",
     )
 
@@ -78,6 +79,8 @@ class Congestion:
         self.capacity = math.inf
         """What the path delivered when it was last full."""
         self.full_at = -math.inf
+        self.standing_queue = 0.0
+        """The seconds that every recent round trip took beyond the least."""
 
         self._ceiling = Ceiling()
         self._rivalry = Rivalry()
@@ -113,7 +116,7 @@ class Congestion:
     def on_ack(self, count: int, size: int, oldest: float, sample: float, now: float) -> bool:
         """Note an ack of `size` bytes, some sent at `oldest`. Return whether to `decide`."""
         if self._is_idle and self._base <= sample < self._base + _GAME_QUEUE:
-            self._acks, self._least = 0, math.inf
+            self._acks, self._least, self.standing_queue = 0, math.inf, 0.0
             return False
         if sample < self._least:
             self._least = sample
@@ -193,8 +196,9 @@ class Congestion:
     def _follow_loss(self, elapsed: float, round_trip: float, cycle: float, now: float) -> None:
         ceiling, size = self._ceiling, self.packet_size
         # A queue cannot be overflowing while it holds no packet, or far less than it has held.
+        self.standing_queue = self._least - self._base
         deepest = self._deepest * math.exp(-elapsed / _BASE_SECONDS)
-        self._deepest = max(deepest, self._least - self._base)
+        self._deepest = max(deepest, self.standing_queue)
         queue = max(round_trip, self._least) - self._base
         may_be_full = self.limited and queue > max(1.2 * size / self.rate, self._deepest / 2)
         floor = size / cycle * (0.5 if may_be_full else _MIN_PACKETS)

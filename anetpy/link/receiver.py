@@ -102,7 +102,8 @@ class Receiver:
         except (IndexError, struct.error):
             raise ProtocolError("a frame is cut short") from None
         if self._owed:
-            acks.owe(self._owed, now, self.was_newest, self._at_once)
+            queue = self._sender.flight.congestion.standing_queue
+            acks.owe(self._owed, now, self.was_newest, self._at_once, queue)
         return self._found
 
     def has_reached(self, ends: dict[int, int]) -> bool:
