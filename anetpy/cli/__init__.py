@@ -28,6 +28,10 @@ COMMANDS = {
     "fingerprint": "launching",
     "monitor": "measuring",
     "report": "measuring",
+    "server": "serving",
+    "servers": "visiting",
+    "leaderboard": "visiting",
+    "admin": "operating",
 }
 """Each command, in the order of the help, and the module of this package that defines it."""
 

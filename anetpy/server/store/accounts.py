@@ -1,0 +1,74 @@
+"""Queries on accounts. Names that differ only in case or in Unicode form are the same name."""
+
+from __future__ import annotations
+
+import time
+import unicodedata
+from typing import Any
+
+from msgspec import Struct, convert, structs
+from sqlalchemy import Connection, delete, func, select, update
+
+from anetpy.server.store.tables import accounts, insert
+
+UNACTIVATED_SECONDS = 7 * 24 * 3600
+"""How long an account that was never activated keeps its name."""
+
+
+class StoredAccount(Struct, frozen=True, kw_only=True):
+    uid: int = 0
+    name: str
+    password_hash: str
+    email: str
+    code: str
+    is_active: bool
+    is_banned: bool = False
+    nonce: bytes
+    last_origin: bytes
+    """A keyed hash of the address from which it last logged in."""
+
+
+def fold(name: str) -> str:
+    """Return what names are compared by."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def add(connection: Connection, account: StoredAccount) -> StoredAccount:
+    """Store an account unless its name is taken, and return the one that has the name."""
+    row = structs.asdict(account) | {"folded_name": fold(account.name), "created": time.time()}
+    del row["uid"]
+    is_named = accounts.c.folded_name == row["folded_name"]
+    has_lapsed = ~accounts.c.is_active & (accounts.c.created < time.time() - UNACTIVATED_SECONDS)
+    connection.execute(delete(accounts).where(is_named, has_lapsed))
+    connection.execute(insert(connection, accounts).values(row).on_conflict_do_nothing())
+    return _accounts(connection, is_named)[0]
+
+
+def named(connection: Connection, name: str) -> StoredAccount | None:
+    """Return the account with a name."""
+    return next(iter(_accounts(connection, accounts.c.folded_name == fold(name))), None)
+
+
+def numbered(connection: Connection, uid: int) -> StoredAccount | None:
+    """Return the account with a uid."""
+    return next(iter(_accounts(connection, accounts.c.uid == uid)), None)
+
+
+def matching(connection: Connection, part: str) -> list[StoredAccount]:
+    """Return the accounts that have this in their names."""
+    return _accounts(connection, accounts.c.folded_name.contains(fold(part), autoescape=True))
+
+
+def change(connection: Connection, uid: int, **values: object) -> None:
+    """Set some of an account's columns."""
+    connection.execute(update(accounts).where(accounts.c.uid == uid).values(values))
+
+
+def count(connection: Connection) -> int:
+    """Return how many accounts there are."""
+    return connection.scalars(select(func.count()).select_from(accounts)).one()
+
+
+def _accounts(connection: Connection, condition: Any) -> list[StoredAccount]:
+    rows = connection.execute(select(accounts).where(condition).order_by(accounts.c.uid))
+    return convert(rows.all(), list[StoredAccount], from_attributes=True)

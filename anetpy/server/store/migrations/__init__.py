@@ -1,0 +1,1 @@
+"""The changes that bring a database of any age up to date."""
