@@ -1,8 +1,10 @@
 """Finding out whether a window can open, before anything that needs pygame is imported."""
 
 import os
+import sys
 from importlib.util import find_spec
 
+DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
 UNSEEN_DRIVERS = ("offscreen", "dummy", "evdev")
 """What SDL settles for when there is no display."""
 
@@ -11,6 +13,9 @@ def problem() -> str | None:
     """Say why no window can open, or return None if one can."""
     if not (find_spec("pygame") and find_spec("pygame_gui")):
         return "The window needs pygame-ce and pygame_gui: install anetpy[games]."
+    # Left to look for itself, SDL would let libwayland complain on standard error.
+    if sys.platform == "linux" and not any(map(os.environ.get, DISPLAY_VARIABLES)):
+        return "There is no display."
     import pygame
 
     try:

@@ -6,7 +6,7 @@ Other scripts, and emoji, come from the system's fonts.
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -58,6 +58,9 @@ class Face(Struct, frozen=True):
         return f"{stem}_{self.script}_{self.direction}".lower()
 
 
+Run = tuple[Face, str]
+
+
 def _bundled(family: str, *styles: str, suffix: str = "ttf") -> Face:
     regular, bold, italic, both = (
         str(BUNDLED_FOLDER / f"{family}-{style}.{suffix}")
@@ -99,9 +102,9 @@ def printable(text: str) -> str:
     return INVISIBLE.sub("", CONTROL.sub(" ", text))
 
 
-def runs(text: str, preferred: Face = SANS) -> list[tuple[Face, str]]:
+def runs(text: str, preferred: Face = SANS) -> list[Run]:
     """Cut printable text where its typeface changes."""
-    found: list[tuple[Face, str]] = []
+    found: list[Run] = []
     for character in text:
         if found and (character in f" {THIN_SPACE}" or unicodedata.category(character) == "Mn"):
             face = found[-1][0]
@@ -114,12 +117,34 @@ def runs(text: str, preferred: Face = SANS) -> list[tuple[Face, str]]:
     return [piece for run in found for piece in _space_after(run, preferred)]
 
 
-def _space_after(run: tuple[Face, str], preferred: Face) -> list[tuple[Face, str]]:
+def _space_after(run: Run, preferred: Face) -> list[Run]:
     """A space that ends a right-to-left run would be drawn at its left, so it gets its own."""
     face, text = run
     if face.direction == pygame.DIRECTION_RTL and text.endswith(" "):
         return [(face, text.rstrip(" ")), (preferred, " ")]
     return [run]
+
+
+def seen_order(row: Sequence[Run]) -> list[tuple[int, str]]:
+    """Return each run's index and text from left to right.
+
+    A right-to-left phrase is turned round whole, with the punctuation and numbers inside it.
+    """
+    kinds = "".join(
+        "R"
+        if face.direction == pygame.DIRECTION_RTL
+        else "L"
+        if any(map(str.isalpha, text))
+        else "-"
+        for face, text in row
+    )
+    seen = [(index, text) for index, (_, text) in enumerate(row)]
+    for phrase in re.finditer("R[R-]*R", kinds):
+        seen[slice(*phrase.span())] = [
+            (index, text if kinds[index] == "R" else "".join(re.findall(r"\d+|.", text)[::-1]))
+            for index, text in reversed(seen[slice(*phrase.span())])
+        ]
+    return seen
 
 
 @lru_cache(maxsize=8192)
@@ -149,8 +174,8 @@ def _glyph_table(file: str) -> pygame.freetype.Font:
 
 
 @lru_cache(maxsize=64)
-def _font(face: Face, size: int, bold: bool) -> pygame.Font:
-    font = pygame.Font(face.files[bold], size)
+def load(face: Face, size: int, bold: bool = False, italic: bool = False) -> pygame.Font:
+    font = pygame.Font(face.files[bold + 2 * italic], size)
     font.set_script(face.script)
     font.set_direction(face.direction)
     return font
@@ -163,7 +188,7 @@ def render(
     """Draw one line, cut short with an ellipsis if it is wider than `width`. Do not draw on it."""
     size = max(size, 4)
     parts = _fitted(printable(text[:200]), size, bold, width)
-    sans = _font(SANS, size, bold)
+    sans = load(SANS, size, bold)
     images = [(font, font.render(run, True, colour)) for font, run in parts]
     line = pygame.Surface(
         (sum(image.width for _, image in images), sans.get_height()), pygame.SRCALPHA
@@ -178,7 +203,8 @@ def render(
 def _fitted(text: str, size: int, bold: bool, width: int) -> list[tuple[pygame.Font, str]]:
     shown = text
     while True:
-        parts = [(_font(face, size, bold), run) for face, run in runs(shown)]
+        row = runs(shown)
+        parts = [(load(row[index][0], size, bold), run) for index, run in seen_order(row)]
         needed = sum(font.size(run)[0] for font, run in parts)
         if needed <= max(width, 0) or not text:
             return parts

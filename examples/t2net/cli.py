@@ -1,7 +1,6 @@
 """The `t2net` command. Results go to standard output, and all else to standard error."""
 
 import json
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +10,8 @@ from msgspec.structs import replace
 from rich.console import Console
 from typer import Argument, Option
 
-import anetpy
+from anetpy_games import display
+from anetpy_games.command import Json, Name, Problem, new_app, run, tell
 from t2net import terminal, window
 from t2net.bots import BotError, open_bot
 from t2net.bots.kit import kit_command
@@ -31,7 +31,6 @@ SEEDS = 2**62
 
 DEFAULT_KIND = Kind("classic2")
 
-Name = Annotated[str | None, Option(help="Your name.", show_default=False)]
 Team = Annotated[str, Option(help="Players who name the same team play together.")]
 Bot = Annotated[
     str | None,
@@ -40,7 +39,6 @@ Bot = Annotated[
 Spectate = Annotated[bool, Option("--spectate", help="Take no seat.")]
 Password = Annotated[str | None, Option(envvar="T2NET_PASSWORD", help="The table's password.")]
 Headless = Annotated[bool, Option("--headless", help="Open no window, and exit after a series.")]
-Json = Annotated[bool, Option("--json", help="Draw nothing, and print the result as JSON.")]
 Replays = Annotated[
     Path | None, Option(file_okay=False, help="Without a window, save each game in this folder.")
 ]
@@ -55,11 +53,7 @@ AlgoDelay = Annotated[
 ]
 KindOption = Annotated[Kind, Option(help="classic2 has specials, and full has pentominoes.")]
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-
-
-class UsageProblem(Exception):
-    """The command cannot do what was asked. The message is for the user."""
+app = new_app()
 
 
 @app.callback(invoke_without_command=True)
@@ -67,8 +61,8 @@ def play(context: typer.Context) -> None:
     """T2net: falling blocks for up to eight players. With no command, it opens the game."""
     if context.invoked_subcommand:
         return
-    if problem := window.problem():
-        _tell(f"{problem} Here is a match between two bots instead.")
+    if problem := display.problem():
+        tell(f"{problem} Here is a match between two bots instead.")
         match()
     else:
         window.run()
@@ -108,7 +102,7 @@ def host(
         entrants, name=name, at=at, settings=settings, password=password, welcome=welcome
     )
     for address in table.session.addresses if len(at) > 1 else [table.session.address]:
-        _tell(f"Hosting at {address}")
+        tell(f"Hosting at {address}")
     _sit_at(table, headless=headless, as_json=as_json, replays=replays)
 
 
@@ -146,7 +140,7 @@ def launched(
     settings = _settings(kind, 1, None, algo_delay)
     settings = replace(settings, start_with=players or (2 if headless else 0))
     if (session := take_session()) is None:
-        raise UsageProblem("no launcher has left a session here; try `anet launch t2net`")
+        raise Problem("no launcher has left a session here; try `anet launch t2net`")
     name = session.me.name if session.me else None
     table = LaunchedTable(
         session, _entrants(name, team, bot, spectate=False, headless=headless), settings
@@ -173,7 +167,7 @@ def match(
 
     sources = bot or [DEFAULT_BOT]
     if len(sources) > MAX_PLAYERS:
-        raise UsageProblem(f"a table seats at most {MAX_PLAYERS} players")
+        raise Problem(f"a table seats at most {MAX_PLAYERS} players")
     seats = range(max(bots, len(sources)))
     entrants = [_bot_entrant(sources[seat % len(sources)]) for seat in seats]
     settings = replace(_settings(kind, games, seed, algo_delay), start_with=len(entrants))
@@ -202,7 +196,7 @@ def replay(
         names = {view.number: view.name for view in playback.fields()}
         lines = {names[n]: playback.game.boards[n].lines for n in playback.game.ranking()}
         print(json.dumps({"ranking": list(lines), "lines": lines}))
-    elif in_terminal or window.problem():
+    elif in_terminal or display.problem():
         frames = step_through(playback, speed)
         show(frames, playback.fields, lambda: playback.position / speed, Console())
     else:
@@ -214,8 +208,8 @@ app.command("bot-kit")(kit_command)
 
 
 def _is_headless(asked: bool) -> bool:
-    if not asked and (problem := window.problem()):
-        raise UsageProblem(f"{problem} With --headless, a bot plays without a window.")
+    if not asked and (problem := display.problem()):
+        raise Problem(f"{problem} With --headless, a bot plays without a window.")
     return asked
 
 
@@ -229,7 +223,7 @@ def _entrants(
     name: str | None, team: str, bot: str | None, *, spectate: bool, headless: bool
 ) -> list[Entrant]:
     if spectate and bot:
-        raise UsageProblem("a spectator has no seat for a bot; leave out --spectate or --bot")
+        raise Problem("a spectator has no seat for a bot; leave out --spectate or --bot")
     if spectate:
         return []
     if bot or headless:
@@ -254,7 +248,7 @@ def _sit_at(table: Table, *, headless: bool, as_json: bool, replays: Path | None
 
 def _report(notices: Sequence[Notice]) -> None:
     for line in filter(None, map(terminal.headline, notices)):
-        _tell(line)
+        tell(line)
 
 
 def _print_result(table: Table, *, as_json: bool) -> None:
@@ -264,13 +258,5 @@ def _print_result(table: Table, *, as_json: bool) -> None:
         Console().print(terminal.scoreboard(**table.summary()))
 
 
-def _tell(line: str) -> None:
-    print(terminal.printable(line), file=sys.stderr, flush=True)
-
-
 def main() -> None:
-    try:
-        app(prog_name="t2net")
-    except (anetpy.AnetError, BotError, ReplayError, TableLost, UsageProblem) as error:
-        _tell(f"t2net: {error}")
-        sys.exit(1)
+    run(app, "t2net", BotError, ReplayError, TableLost)

@@ -11,6 +11,7 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
+from anetpy_games.command import printable
 from t2net import notices
 from t2net.notices import Chat, GameOver, GameStarted, Info, Notice, Paused
 from t2net.rules import EMPTY, RUBBLE
@@ -18,11 +19,6 @@ from t2net.views import FieldView
 
 COLOURS = ("", "cyan", "yellow", "magenta", "green", "red", "blue", "dark_orange", "grey50")
 LOG_LINES = 3
-
-
-def printable(text: str) -> str:
-    """Blank out control characters, with which a name could rewrite the screen."""
-    return "".join(each if each.isprintable() else " " for each in text)
 
 
 def headline(notice: Notice) -> str | None:

@@ -1,51 +1,17 @@
 """The `t2net` command, in real processes."""
 
 import json
-import os
-import subprocess
 import sys
-from contextlib import ExitStack
 
 import pytest
 
-COMMAND = [sys.executable, "-m", "t2net"]
-PATIENCE = 240
+from commands import PATIENCE, Commands, address_of, failure, output
 
 
 @pytest.fixture
 def start(tmp_path):
-    """Start `t2net` in a folder of its own, with no display and no saved preferences."""
-    hidden = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER", "ANETPY_INI", "FORCE_COLOR")
-    environment = {key: value for key, value in os.environ.items() if key not in hidden}
-    environment |= dict.fromkeys(["HOME", "XDG_CONFIG_HOME", "XDG_RUNTIME_DIR"], str(tmp_path))
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
-    with ExitStack() as stack:
-
-        def start(line, *more, command=COMMAND):
-            arguments = [*command, *line.split(), *more]
-            process = subprocess.Popen(arguments, cwd=tmp_path, env=environment, **pipes)
-            stack.enter_context(process)
-            stack.callback(process.kill)
-            return process
-
+    with Commands("t2net", tmp_path) as start:
         yield start
-
-
-def output(process):
-    out, error = process.communicate(timeout=PATIENCE)
-    assert process.returncode == 0, error
-    return out
-
-
-def failure(process):
-    out, error = process.communicate(timeout=PATIENCE)
-    assert (process.returncode, out) == (1, "")
-    (line,) = error.splitlines()
-    return line
-
-
-def address_of(host):
-    return next(line for line in host.stderr if line.startswith("Hosting at ")).split()[-1]
 
 
 def test_three_processes_on_a_bad_network_print_the_same_result(start, tmp_path):

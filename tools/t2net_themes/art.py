@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import pygame
 from pygame import Color, Rect, Surface
 
-from t2net.window import fonts
+from anetpy_games import fonts
 
 BLOCK = 64
 SCENE = (1600, 900)

@@ -6,7 +6,7 @@ import pygame
 from pygame import Rect, Surface
 from pygame_gui.elements import UIButton
 
-from t2net.window import fonts
+from anetpy_games import fonts
 from t2net.window.layout import GAP
 from t2net.window.ui import Command, Ui, light
 

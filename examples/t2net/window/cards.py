@@ -7,9 +7,9 @@ settled in it, and, every frame, the falling piece.
 import pygame
 from pygame import Rect, Surface
 
+from anetpy_games import fonts
 from t2net.rules import PIECES, Falling
 from t2net.views import FieldView
-from t2net.window import fonts
 from t2net.window.layout import Card
 from t2net.window.skin import Skin
 from t2net.window.theme import Colour

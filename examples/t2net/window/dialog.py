@@ -13,7 +13,7 @@ from pygame import Event, Rect
 from pygame_gui.core import UIContainer
 from pygame_gui.elements import UIImage, UIScrollingContainer, UITextEntryLine, UIWindow
 
-from t2net.window import fonts
+from anetpy_games import fonts
 from t2net.window.markup import Span
 from t2net.window.ui import Command, Parent, Ui
 

@@ -9,8 +9,8 @@ import pygame
 from msgspec import Struct
 from pygame import Rect, Surface, Vector2
 
+from anetpy_games import fonts
 from t2net.rules import RUBBLE, Attacked, Landed
-from t2net.window import fonts
 from t2net.window.layout import Card
 from t2net.window.skin import Skin
 from t2net.window.theme import Colour

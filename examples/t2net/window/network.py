@@ -4,8 +4,8 @@ from functools import partial
 
 from pygame import Rect, Surface
 
+from anetpy_games import fonts
 from t2net.table import Client, Table
-from t2net.window import fonts
 from t2net.window.dialog import Dialog, Row, Rows
 from t2net.window.skin import Skin
 from t2net.window.ui import Command, Ui

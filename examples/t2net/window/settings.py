@@ -8,9 +8,10 @@ import pygame_gui
 from pygame import Event, Rect
 from pygame_gui.elements import UIButton
 
+from anetpy_games import fonts
 from t2net.rules import KINDS, Rules
 from t2net.table import Table
-from t2net.window import controls, fonts, theme
+from t2net.window import controls, theme
 from t2net.window.dialog import Dialog, Mistake
 from t2net.window.form import Draft, Form
 from t2net.window.preferences import default_keys

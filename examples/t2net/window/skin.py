@@ -7,8 +7,9 @@ from functools import lru_cache
 import pygame
 from pygame import Rect, Surface
 
+from anetpy_games import fonts
 from t2net.rules import RUBBLE, Special
-from t2net.window import fonts, theme
+from t2net.window import theme
 from t2net.window.preferences import Look
 from t2net.window.theme import Colour, Files
 

@@ -8,10 +8,10 @@ from collections.abc import Collection, Sequence
 
 from pygame import Rect, Surface
 
+from anetpy_games import fonts
 from t2net.notices import Attacked, Landed, Notice
 from t2net.rules import MAX_PLAYERS, Rules
 from t2net.views import FieldView
-from t2net.window import fonts
 from t2net.window.cards import WINNER, CardPainter
 from t2net.window.effects import Effects
 from t2net.window.layout import Card, Shape, tile_fields

@@ -4,7 +4,7 @@ from typing import Any
 
 import pygame
 
-from t2net.window import fonts
+from anetpy_games import fonts
 from t2net.window.skin import Skin, mix
 from t2net.window.theme import Colour
 

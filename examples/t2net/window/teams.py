@@ -4,10 +4,10 @@ import pygame
 from pygame import Rect, Surface
 from pygame_gui.elements import UITextEntryLine, UIWindow
 
+from anetpy_games import fonts
 from t2net.table import LocalSeat, Table
 from t2net.table.messages import NAME_LENGTH
 from t2net.views import Standing
-from t2net.window import fonts
 from t2net.window.dialog import SCROLL_BAR, scrolled
 from t2net.window.ui import Ui
 
