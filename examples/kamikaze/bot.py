@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator
 from random import Random
 
-from kamikaze.referee import CRUMBLE_AT
 from kamikaze.world import Action, Cell, Tile, Verb, World, distance, neighbours
 
 THINK_SECONDS = 0.2
@@ -37,6 +36,7 @@ class _Survey:
         self._world, self._seat, self._at, self._now, self._rng = world, seat, at, now, rng
         self._rivals = {world.seats[other].at for other in world.survivors if other != seat}
         self._danger = {cell for cell, tile in world.tiles.items() if tile is Tile.CRACKED}
+        self._is_crumbling = bool(self._danger)
         for bomb in world.fuses:
             self._danger.update(world.blast(bomb, world.items[bomb].reach))
 
@@ -59,7 +59,7 @@ class _Survey:
 
     def _cost(self, cell: Cell, steps: int) -> float:
         world = self._world
-        if self._now > CRUMBLE_AT:
+        if self._is_crumbling:
             return distance(cell, (world.width // 2, world.height // 2)) + steps / 10
         if cell in world.items:
             return steps - 20

@@ -9,14 +9,14 @@ import typer
 from typer import Option
 
 import anetpy
-from anetpy import kit
+from anetpy import kit, launch
 from anetpy.sim import Network
 from anetpy_games import command, display
 from anetpy_games.command import Address, At, Json, Name, Password, Problem, Seed
 from kamikaze import headless, maps
 from kamikaze.client import Outcome
 from kamikaze.game import Game
-from kamikaze.protocol import GAME, State
+from kamikaze.protocol import GAME, USUAL_SECONDS, State
 from kamikaze.server import bot_name
 from kamikaze.world import MOST_SEATS
 
@@ -29,6 +29,7 @@ MapOption = Annotated[
 ]
 Players = Annotated[int, Option(min=1, max=MOST_SEATS, help="How many people to wait for.")]
 Bots = Annotated[int, Option(min=0, max=MOST_BOTS, help="The most bots that may be picked.")]
+Seconds = Annotated[int, Option(min=6, max=3600, help="The longest that a game lasts.")]
 Headless = Annotated[bool, Option("--headless", help="Open no window: a bot plays one game.")]
 
 app = command.new_app()
@@ -50,6 +51,7 @@ def host(
     players: Players = 2,
     bots: Bots = MOST_BOTS,
     map: MapOption = None,
+    seconds: Seconds = USUAL_SECONDS,
     name: Name = None,
     password: Password = None,
     seed: Seed = None,
@@ -64,7 +66,7 @@ def host(
     player = None if dedicated else name or command.login_name()
     with anetpy.host(TITLE, game=GAME, player=player, at=at, password=password) as session:
         command.announce(session)
-        game = Game(session, offered, _setup(players, bots), seed)
+        game = Game(session, offered, _setup(players, bots, seconds), seed)
         with contextlib.suppress(KeyboardInterrupt):
             while dedicated and session.is_open:
                 game.poll(game.ticker.wait)
@@ -86,6 +88,26 @@ def join(
     player, data = name or command.login_name(), kit.OBSERVER if watch else None
     with anetpy.join(address, game=GAME, player=player, password=password, data=data) as session:
         _sit(Game(session, maps.built_in(), State()), windowed=windowed, as_json=as_json)
+
+
+@app.command()
+def launched(
+    players: Players = 2,
+    bots: Bots = MOST_BOTS,
+    map: MapOption = None,
+    seconds: Seconds = USUAL_SECONDS,
+    no_window: Headless = False,
+    as_json: Json = False,
+) -> None:
+    """Play in a launcher's session. `anet launch kamikaze` runs this."""
+    offered, windowed = _maps(map), _wants_window(no_window or as_json)
+    if (session := launch.resume()) is None:
+        raise Problem("no launcher has left a session here; try `anet launch kamikaze`")
+    with session:
+        seats = session.info.max_players
+        players = min(players, seats)
+        game = Game(session, offered, _setup(players, min(bots, seats - players), seconds))
+        _sit(game, windowed=windowed, as_json=as_json)
 
 
 @app.command()
@@ -114,9 +136,9 @@ def match(
         _show(game, advance)
 
 
-def _setup(people: int, most_bots: int) -> State:
+def _setup(people: int, most_bots: int, seconds: int = USUAL_SECONDS) -> State:
     bots = min(most_bots, max(0, USUAL_BOTS + 1 - people))
-    return State(people=people, most_bots=most_bots, bots=bots)
+    return State(people=people, most_bots=most_bots, bots=bots, seconds=seconds)
 
 
 def _maps(first: str | None) -> list[maps.Map]:
@@ -140,10 +162,11 @@ def _wants_window(declined: bool) -> bool:
 
 
 def _sit(game: Game, *, windowed: bool, as_json: bool) -> None:
-    if windowed:
-        _show(game)
-    else:
-        _print(headless.play(game), as_json=as_json)
+    with contextlib.closing(game):
+        if windowed:
+            _show(game)
+        else:
+            _print(headless.play(game), as_json=as_json)
 
 
 def _show(game: Game, advance: Callable[[float], None] | None = None) -> None:

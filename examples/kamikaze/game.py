@@ -17,6 +17,8 @@ from kamikaze.maps import Map
 from kamikaze.server import Server
 from kamikaze.world import MOST_SEATS, Verb
 
+PARTING_SECONDS = 5
+
 
 class Game:
     """`setup` is the table's first state, and counts only on the machine that hosts first."""
@@ -57,6 +59,15 @@ class Game:
             self._fly(self.autopilot)
         self._send()
 
+    def close(self) -> None:
+        """Leave. A host first lets its last words arrive: after its successor's, they are void."""
+        deadline = self.session.clock + PARTING_SECONDS
+        while self.session.is_host and self.session.is_open and self.session.clock < deadline:
+            if not any(player.queued for player in self.session.players.values()):
+                break
+            self.session.poll(1 / p.TICKS_A_SECOND)
+        self.session.close()
+
     def _watches(self, player: Player) -> bool:
         """A machine has one keyboard, so only its first player gets a seat."""
         return player in self._observers or player.id != player.machine
@@ -75,7 +86,7 @@ class Game:
                 self._present[player.id] = player
                 self._introduce(player)
             case anetpy.PlayerLeft(player):
-                del self._present[player.id]
+                self._present.pop(player.id, None)
                 if self.server:
                     self.server.leave(player.id)
             case anetpy.Message(sender, data, channel=p.TO_CLIENT) if self._hosts(sender):

@@ -10,6 +10,7 @@ GAME = "kamikaze"
 TO_HOST, TO_CLIENT = 0, 1
 """The two channels. They tell the directions apart on a machine that is both."""
 TICKS_A_SECOND = 20
+USUAL_SECONDS = 90
 
 
 class Table(Struct, frozen=True):
@@ -55,6 +56,7 @@ class State(Struct, frozen=True):
     bots: int = 0
     map: int = 0
     maps: list[str] = []
+    seconds: int = USUAL_SECONDS
     first_tick: int = 0
 
     def elapsed(self, clock: float) -> float:

@@ -8,20 +8,20 @@ from collections import deque
 
 from kamikaze.world import STEP_SECONDS, Action, Cell, Tile, Verb, World, distance
 
-CRUMBLE_AT, ENDS_AT = 60.0, 90.0
-"""Between these times the ground gives way from the edge inwards, so that every game ends."""
+CRUMBLING_SHARE = 1 / 3
+"""For this last part of a game the ground gives way, from the edge in, so that it must end."""
 CRACK_SECONDS = 1.5
 BURST_SECONDS = 0.75
 """Steps that the network held up may come in a bunch: at most this many seconds' worth."""
 
 
 class Referee:
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, seconds: int) -> None:
         self.world = world
         self.actions: list[Action] = []
         self._now = 0.0
         self._stepped: dict[int, float] = {}
-        self._crumbling = _crumbling(world)
+        self._crumbling = _crumbling(world, seconds)
 
     @property
     def is_over(self) -> bool:
@@ -111,7 +111,7 @@ class Referee:
         return min(free, key=lambda cell: distance(cell, hole), default=hole)
 
 
-def _crumbling(world: World) -> deque[tuple[float, Cell, Tile]]:
+def _crumbling(world: World, seconds: int) -> deque[tuple[float, Cell, Tile]]:
     """When each cell cracks, and when it falls: in a spiral, from the edge."""
 
     def place_in_spiral(cell: Cell) -> tuple[int, float]:
@@ -120,10 +120,11 @@ def _crumbling(world: World) -> deque[tuple[float, Cell, Tile]]:
         return ring, math.atan2(y - world.height / 2, x - world.width / 2)
 
     ground = [cell for cell, tile in world.tiles.items() if tile is not Tile.STONE]
-    pace = (ENDS_AT - CRACK_SECONDS - CRUMBLE_AT) / max(1, len(ground))
+    start = seconds * (1 - CRUMBLING_SHARE)
+    pace = (seconds - CRACK_SECONDS - start) / max(1, len(ground))
     return deque(
         sorted(
-            (CRUMBLE_AT + index * pace + delay, cell, into)
+            (start + index * pace + delay, cell, into)
             for index, cell in enumerate(sorted(ground, key=place_in_spiral))
             for delay, into in ((0, Tile.CRACKED), (CRACK_SECONDS, Tile.HOLE))
         )

@@ -44,7 +44,7 @@ class Server:
 
     def take_over(self, state: p.State, world: World, present: set[int]) -> None:
         """Carry on a game whose host has gone, from a client's copy. Players `join` afterwards."""
-        self._referee = Referee(deepcopy(world))
+        self._referee = Referee(deepcopy(world), state.seconds)
         self._change(phase=Phase.PLAYING, first_tick=state.first_tick)
         for player in {seat.player for seat in world.seats} - present - {NOBODY}:
             self._give_seat_to_bot(player)
@@ -143,7 +143,7 @@ class Server:
                 world.seats.append(Seat(SeatKind.PERSON, start, name, player))
             else:
                 world.seats.append(Seat(SeatKind.BOT, start, bot_name(number)))
-        self._referee, self._bots = Referee(world), {}
+        self._referee, self._bots = Referee(world, self.state.seconds), {}
         self._start_by = self.clock + READY_SECONDS
         for player in self._audience:
             self._shake_hands(player, world)

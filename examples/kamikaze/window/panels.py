@@ -9,10 +9,11 @@ from anetpy_games.window import Window
 from kamikaze.client import Client, Outcome
 from kamikaze.game import Game
 from kamikaze.protocol import Phase
-from kamikaze.referee import CRUMBLE_AT, ENDS_AT
+from kamikaze.referee import CRUMBLING_SHARE
 from kamikaze.window import sprites
-from kamikaze.world import Seat, World
+from kamikaze.world import ItemKind, Seat, World
 
+WARNING_SECONDS = 3
 SIZE = WIDTH, HEIGHT = 960, 740
 ARENA = Rect(24, 78, 912, 624)
 BACKGROUND, CARD = sprites.INK, (38, 42, 62)
@@ -39,7 +40,10 @@ def _draw_seat(window: Window, card: Rect, number: int, seat: Seat) -> None:
     if not seat.lives:
         window.write("out", (x, y), 14, DIM, anchor="midleft")
         return
-    for icon, count in ((sprites.heart(16), seat.lives), (sprites.bomb(18), seat.bombs)):
+    for icon, count in (
+        (sprites.heart(16), seat.lives),
+        (sprites.pickup(ItemKind.BOMB, 20), seat.bombs),
+    ):
         x = window.canvas.blit(icon, icon.get_rect(midleft=(x, y))).right + 1
         x = window.write(str(count), (x, y), 14, BRIGHT, anchor="midleft").right + 5
 
@@ -58,16 +62,17 @@ def draw_play(window: Window, client: Client) -> None:
     is_playing = client.seat in client.world.survivors
     hint = keys if is_playing else "You are watching.     Esc: leave"
     window.write(hint, (ARENA.left, y), 15, DIM, anchor="midleft")
-    left = math.ceil(min(ENDS_AT, max(0, ENDS_AT - now)))
+    seconds = client.state.seconds
+    left = math.ceil(min(seconds, max(0, seconds - now)))
     time, colour = f"{left // 60}:{left % 60:02}", BRIGHT
-    if now > CRUMBLE_AT - 3:
+    if left <= seconds * CRUMBLING_SHARE + WARNING_SECONDS:
         time, colour = f"The ground gives way!   {time}", ACCENT
     window.write(time, (ARENA.right, y), 20, colour, anchor="midright", bold=True)
 
 
 def draw_outcome(window: Window, outcome: Outcome) -> None:
     winner = outcome.summary()["winner"]
-    _card(window, "A draw" if winner is None else f"{winner} wins", "Game over")
+    _card(window, "A draw" if winner is None else f"{winner} wins", "Game over", y=ARENA.top + 100)
 
 
 def draw_lobby(window: Window, game: Game, address: str) -> None:
@@ -92,8 +97,10 @@ def draw_lobby(window: Window, game: Game, address: str) -> None:
     _card(window, title, f"Here: {', '.join(names.values())}", hint)
 
 
-def _card(window: Window, title: str, *lines: str, width: int = 600) -> None:
-    card = Rect(0, 0, width, 92 + 30 * len(lines)).move_to(center=ARENA.center)
+def _card(
+    window: Window, title: str, *lines: str, width: int = 600, y: int = ARENA.centery
+) -> None:
+    card = Rect(0, 0, width, 92 + 30 * len(lines)).move_to(center=(ARENA.centerx, y))
     glass = Surface(card.size, pygame.SRCALPHA)
     pygame.draw.rect(glass, (*BACKGROUND, 232), glass.get_rect(), border_radius=18)
     window.canvas.blit(glass, card)
