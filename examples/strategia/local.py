@@ -19,6 +19,7 @@ class LocalGame:
         self.seats = [self._seat(name, names) for name in names]
         rng = Random(terms.seed)
         self._bots = [Bot(seat, rng) for seat in self.seats[len(names) - bots :]]
+        self.seats[0].poll()  # The first to open gets the corner at a1.
 
     def _seat(self, name: str, names: list[str]) -> Seat:
         session = self._net.join(
