@@ -6,7 +6,9 @@ import getpass
 import os
 import sys
 import threading
-from contextlib import suppress
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -15,9 +17,11 @@ from typer import Argument, Exit, Option
 import anetpy
 from anetpy import launch as launcher
 from anetpy.cli.looking import nearby
-from anetpy.cli.output import Columns, CommandError, Json, Password, Row, listing, say, tell
+from anetpy.cli.output import Columns, CommandError, Json, Password, Row, Server, listing, say, tell
 from anetpy.launch.game import fingerprint_of
 
+_ACCOUNT_PASSWORD = "ANET_ACCOUNT_PASSWORD"
+_LISTING_SECONDS = 5.0
 _TICK = 0.05
 _SIGNALLED = 128
 
@@ -73,8 +77,11 @@ def launch(
         str | None, Option(metavar="NAME", help="Host a session of this name (the default).")
     ] = None,
     join: Annotated[
-        str | None, Option(metavar="SESSION", help="Join: an address, or a name on the LAN.")
+        str | None, Option(metavar="SESSION", help="Join: an address, a name, or a server's code.")
     ] = None,
+    join_any: Annotated[
+        bool, Option("--any", help="Join whichever session the server chooses.")
+    ] = False,
     player: Annotated[
         str | None, Option(metavar="NAME", help="Your name; by default, your login.")
     ] = None,
@@ -83,6 +90,11 @@ def launch(
     ] = None,
     max_players: Annotated[int, Option(metavar="N", help="The limit, when hosting.")] = 16,
     password: Password = None,
+    server: Server = None,
+    account: Annotated[
+        str | None,
+        Option(metavar="NAME", help=f"Log in to the server; ${_ACCOUNT_PASSWORD} saves asking."),
+    ] = None,
     stay: Annotated[
         bool | None,
         Option(
@@ -98,21 +110,50 @@ def launch(
     The session reaches the game through freeze.dat. This waits for the game, and exits with its
     status.
     """
-    if host is not None and join is not None:
-        raise CommandError("give --host or --join, not both")
+    if (host is not None) + (join is not None) + join_any > 1:
+        raise CommandError("give only one of --host, --join and --any")
+    if (join_any or account) and not server:
+        raise CommandError("--any and --account need a --server")
     found, config = launcher.find(game), anetpy.Config.load()
     found.command()
-    player = player or _login_name()
-    shared = {"player": player, "password": password, "config": config}
-    if join is None:
-        name = host or f"{player}'s game"
-        session = found.host(name, at=at or "udp://", max_players=max_players, **shared)
-    else:
-        session = found.join(_locate(join, found.session_type, at, config), **shared)
-        session.wait_joined()
-    tell(f"{'Hosting' if session.is_host else 'Joined'} at {session.address}")
+    player = player or account or _login_name()
+    with _connected(server, account, config) as connection:
+        shared = {"player": player, "password": password, "server": connection, "config": config}
+        if join is None and not join_any:
+            name = host or f"{player}'s game"
+            session = found.host(name, at=at or "udp://", max_players=max_players, **shared)
+        else:
+            where = anetpy.ANY if join is None else _locate(join, found, at, connection, config)
+            session = found.join(where, **shared)
+    _settle_in(session, on_server=bool(server))
     status = _play(found, session, arguments or [], sys.stdin.isatty() if stay is None else stay)
     raise Exit(status if status >= 0 else _SIGNALLED - status)
+
+
+@contextmanager
+def _connected(
+    server: str | None, account: str | None, config: anetpy.Config
+) -> Iterator[anetpy.ServerConnection | None]:
+    if server is None:
+        yield None
+        return
+    with anetpy.connect(server, config=config) as connection:
+        connection.wait_connected()
+        if account:
+            password = os.environ.get(_ACCOUNT_PASSWORD) or getpass.getpass()
+            connection.log_in(account, password).result()
+        yield connection
+
+
+def _settle_in(session: anetpy.Session, *, on_server: bool) -> None:
+    """Wait until the session can be told of, leaving its events for the game."""
+    session.wait_joined()
+    give_up = time.monotonic() + _LISTING_SECONDS
+    while on_server and session.server and not session.code and time.monotonic() < give_up:
+        session.server.lobbies().result()  # Any call will do: it waits without polling.
+    tell(f"{'Hosting' if session.is_host else 'Joined'} at {session.address}")
+    if session.code:
+        tell(f"The code is {session.code}")
 
 
 def _login_name() -> str:
@@ -122,16 +163,21 @@ def _login_name() -> str:
 
 
 def _locate(
-    wanted: str, game: str, at: str | None, config: anetpy.Config
+    wanted: str,
+    game: launcher.Game,
+    at: str | None,
+    server: anetpy.ServerConnection | None,
+    config: anetpy.Config,
 ) -> anetpy.SessionInfo | str:
-    """Return the session nearby that has this name; anything else is taken as an address."""
+    """Return the session that has this name; anything else is taken as an address or a code."""
     if ":" in wanted and " " not in wanted:
         return wanted
-    for info in anetpy.discover(game, at=at or nearby(config), config=config):
+    places = at or nearby(config)
+    for info in anetpy.discover(game.session_type, at=places, server=server, config=config):
         if info.name.casefold() == wanted.casefold():
             return info
     if " " in wanted:
-        raise CommandError(f"no session of {game} nearby is called {wanted!r}")
+        raise CommandError(f"no session of {game.name} is called {wanted!r}")
     return wanted
 
 

@@ -14,6 +14,7 @@ from anetpy.cli.output import (
     CommandError,
     Json,
     Row,
+    Server,
     listing,
     milliseconds,
     say,
@@ -22,13 +23,12 @@ from anetpy.cli.output import (
 from anetpy.node.platform import REAL
 from anetpy.node.probing import Prober
 
-SESSION_COLUMNS: Columns = {
+_SESSION_COLUMNS: Columns = {
     "Name": "name",
     "Game": "game",
     "Players": lambda row: f"{row['player_count']}/{row['max_players']}",
     "Password": "has_password",
     "Ping": lambda row: milliseconds(row["rtt"]),
-    "Address": "address",
 }
 
 
@@ -67,13 +67,17 @@ def sessions(
         Option(metavar="ADDRESS", help="Look only here, such as udp://127.0.0.1 or loopback://."),
     ] = None,
     timeout: Annotated[float, Option(min=0, metavar="SECONDS", help="How long to look.")] = 1.0,
+    server: Server = None,
     as_json: Json = False,
 ) -> None:
-    """List the sessions on the LAN and on this machine."""
+    """List the sessions on the LAN and on this machine, or on a game server."""
     config = anetpy.Config.load()
-    found = anetpy.discover(game, timeout=timeout, at=at or nearby(config), config=config)
-    rows = list(map(session_row, found))
-    listing(rows, SESSION_COLUMNS, as_json=as_json, empty="No sessions were found.")
+    found = anetpy.discover(
+        game, timeout=timeout, at=at or nearby(config), server=server, config=config
+    )
+    rows = list(map(_session_row, found))
+    columns = {**_SESSION_COLUMNS, **({"Code": "code"} if server else {"Address": "address"})}
+    listing(rows, columns, as_json=as_json, empty="No sessions were found.")
 
 
 def nearby(config: anetpy.Config) -> list[str]:
@@ -81,7 +85,7 @@ def nearby(config: anetpy.Config) -> list[str]:
     return list(dict.fromkeys([config.lan, "loopback://"]))
 
 
-def session_row(info: anetpy.SessionInfo) -> Row:
+def _session_row(info: anetpy.SessionInfo) -> Row:
     """Describe a session as plain data."""
     fields = structs.asdict(info).items()
     return {name: value.hex() if isinstance(value, bytes) else value for name, value in fields}

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Password = Annotated[str | None, Option(envvar="ANET_PASSWORD", help="The session's password.")]
+Server = Annotated[
+    str | None, Option(metavar="ADDRESS", help="A game server to use in place of the LAN.")
+]
 
 Row: TypeAlias = Mapping[str, Any]
 Columns: TypeAlias = Mapping[str, str | Callable[[Row], object]]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 import anetpy
-from anetpy.cli.output import Password, tell
+from anetpy.cli.output import Password, Server, tell
 from anetpy.files import read_text
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ def shell(
         ),
     ] = None,
     game: Game = _GTEST_GAME,
+    server: Server = None,
     password: Password = None,
     ini: Ini = None,
 ) -> None:
@@ -47,18 +48,20 @@ def shell(
     The language is that of Anet's gtest; `help` lists the commands. The exit status is 0, or 1 for
     bad usage, 2 if the driver fails, and 3 if an assertion does.
     """
-    from anetpy.cli.gtest import sessions
+    from anetpy.cli.gtest import serving, sessions
     from anetpy.cli.gtest.interpreter import run_script
     from anetpy.cli.gtest.language import Status
     from anetpy.cli.gtest.pipe import piped_lines
     from anetpy.cli.gtest.state import Shell
 
-    with closing(Shell(_options(at, game, password, ini))) as started:
+    with closing(Shell(_options(at, game, password, ini, server))) as started:
         try:
             sessions.load(started)
         except anetpy.DriverError as error:
             tell(f"anet: {error}")
             raise Exit(Status.DRIVER_FAILURE) from error
+        if server:
+            serving.set_game_server(started, server)
         if script:
             raise Exit(run_script(started, read_text(script).split("\n"), str(script)))
         if not sys.stdin.isatty():
@@ -93,11 +96,12 @@ def spawn(
     raise Exit(Crowd(count, options, lines, str(script)).run(name))
 
 
-def _options(at: str | None, game: str, password: str | None, ini: Path | None) -> Options:
-    from anetpy.cli.gtest.sessions import game_named
+def _options(
+    at: str | None, game: str, password: str | None, ini: Path | None, server: str | None = None
+) -> Options:
     from anetpy.cli.gtest.state import Options
 
     if ini is None and not os.environ.get("ANETPY_INI") and os.path.isfile(_SETTINGS_FILE):
         ini = Path(_SETTINGS_FILE)
     config = anetpy.Config.from_ini(ini) if ini else anetpy.Config.load()
-    return Options(at=at, game=game_named(game), password=password, config=config)
+    return Options(at=at, game=game, password=password, config=config, server=server)

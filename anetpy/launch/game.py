@@ -16,7 +16,7 @@ from anetpy import limits
 from anetpy.errors import AnetError, ConfigError
 from anetpy.files import FilePath, read_ini
 from anetpy.launch.foreign import ForeignMessages
-from anetpy.node.opening import Entrance
+from anetpy.node.opening import Entrance, Wanted
 from anetpy.node.platform import REAL
 
 if TYPE_CHECKING:
@@ -56,6 +56,7 @@ class Game(Struct, frozen=True, kw_only=True):
     version: tuple[int, int] | None = None
     platform: int | None = None
     language: int | None = None
+    publisher: str = ""
     message_types: str = ""
     join_data: Any = None
 
@@ -103,7 +104,7 @@ class Game(Struct, frozen=True, kw_only=True):
         """Host a session that this game can take over. The options are those of `anetpy.host`."""
         return ENTRANCE.host(name, game=self.session_type, messages=self.messages(), **options)
 
-    def join(self, where: str | SessionInfo, **options: Any) -> Session:
+    def join(self, where: str | SessionInfo | Wanted, **options: Any) -> Session:
         """Start joining one. The options are those of `anetpy.join`."""
         options = {"data": self.join_data} | options
         return ENTRANCE.join(where, game=self.session_type, messages=self.messages(), **options)
@@ -188,6 +189,7 @@ _KEYS: dict[str, tuple[str, Callable[[str], object], str]] = {
     "Version": ("version", _version, "major.minor, each from 0 to 255"),
     "Platform": ("platform", int, "a whole number"),
     "Language": ("language", int, "a whole number"),
+    "Publisher": ("publisher", str, "the key that signs updates"),
     "Messages": (
         "message_types",
         _matching(f"{_FINGERPRINT}|{_IMPORT_PATH}"),

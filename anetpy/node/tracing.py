@@ -47,6 +47,7 @@ class _Watched(Struct):
     machine: int = 0
     players: list[str] = []
     address: str = ""
+    in_session: bool = False
     is_active: bool = False
 
 
@@ -79,12 +80,12 @@ class Tracer:
 
     def sent(self, link: Link, number: int, frames: bytes) -> None:
         watched, size = self._watched(link), len(frames) + PACKET_OVERHEAD
-        parts = watched.sending.of(frames)
+        parts = watched.sending.of(frames, in_session=watched.in_session)
         self._add(records.Sent(self._time(), size, parts, watched.number, number, _rtt(link)))
 
     def received(self, link: Link, number: int, frames: bytes) -> None:
         watched, size = self._watched(link), len(frames) + PACKET_OVERHEAD
-        parts = watched.receiving.of(frames)
+        parts = watched.receiving.of(frames, in_session=watched.in_session)
         self._add(records.Received(self._time(), size, parts, watched.number, number, _rtt(link)))
 
     def lost(self, link: Link, first: int, count: int) -> None:
@@ -137,7 +138,7 @@ class Tracer:
 
     def _identify(self, link: Link, watched: _Watched) -> None:
         if isinstance(peer := link.context, Peer):
-            watched.machine = peer.machine
+            watched.machine, watched.in_session = peer.machine, True
             players = self._core.roster.players_on(peer.machine)
             watched.players = [player.name for player in players] or watched.players
         if link.path and not link.is_closed:

@@ -1,7 +1,7 @@
 """Names what a packet holds.
 
 Only the game's own messages ever come with their payload. The session's records hold its secret
-and joiners' data, so nothing of them is kept but their size.
+and joiners' data, and calls to a game server hold passwords; of those, only the size is kept.
 """
 
 from __future__ import annotations
@@ -49,10 +49,13 @@ class Contents:
         self._fragmented: dict[int, int] = {}
         """The channels of the last few messages that came in fragments: only the first tells."""
 
-    def of(self, packet: bytes) -> list[Frame]:
+    def of(self, packet: bytes, *, in_session: bool) -> list[Frame]:
         """List a packet's frames. Never raises, whatever a peer has put there."""
         try:
-            return [self._name(frame) for frame in split_frames(packet)]
+            return [
+                (self._name if in_session else _name_outside)(frame)
+                for frame in split_frames(packet)
+            ]
         except (IndexError, struct.error, wire.ProtocolError):
             return [Frame("malformed", len(packet))]
 
@@ -82,6 +85,14 @@ class Contents:
 
     def _message(self, kind: str, frame: bytes, channel: int | None, data: bytes) -> Frame:
         return Frame(kind, len(frame), channel, data if self._payloads else None)
+
+
+def _name_outside(frame: bytes) -> Frame:
+    """Name a frame of a link to a game server, or to a joiner that has not been admitted."""
+    code = frame[0]
+    if code >= wire.STREAM or code == wire.TRAIN:
+        return Frame(_OWN_CHANNELS.get(stream_data(frame)[0], "server"), len(frame))
+    return Frame(_PLAIN_FRAMES.get(code, "forwarded"), len(frame))
 
 
 def _channel_of(postcard: bytes) -> int:

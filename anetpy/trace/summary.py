@@ -128,7 +128,7 @@ class Summary:
         state = self.states.get(link)
         if state and state.machine:
             return ", ".join(state.players) or f"machine {state.machine}"
-        return f"link {link}"
+        return state.address if state and state.address else f"link {link}"
 
     def _advance(self, time: float) -> None:
         before, self.duration = int(self.duration / self.step), time

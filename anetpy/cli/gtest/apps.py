@@ -19,8 +19,7 @@ def enumapp(shell: Shell) -> None:
 def pickapp(shell: Shell, name: Text) -> None:
     """Choose a game, to host or join its sessions and then launch it."""
     app = launch.find(name)
-    shell.app, shell.game, shell.messages = app, app.session_type, app.messages()
-    shell.listed = []
+    shell.choose_game(app.session_type, app)
     shell.say(f"picked {app.name}")
 
 

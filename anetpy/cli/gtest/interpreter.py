@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 import anetpy
-from anetpy import Reason
-from anetpy.cli.gtest import apps, players, scripting, sessions, traffic, values
+from anetpy import Problem, Reason
+from anetpy.cli.gtest import accounts, apps, players, scripting, serving, sessions, traffic, values
 from anetpy.cli.gtest.language import Commands, Failed, Fatal, Quit, Result, Status, split
 from anetpy.cli.gtest.state import Shell
 from anetpy.cli.output import tell
@@ -30,6 +30,14 @@ _RESULTS = {
     Reason.LOCKED: Result.ACCESS,
     Reason.NOT_ADMITTED: Result.ACCESS,
     Reason.WRONG_PASSWORD: Result.ACCESS,
+    Reason.NOT_LISTED: Result.EMPTY,
+    Problem.NO_ANSWER: Result.HOST_NOT_RESPONDING,
+    Problem.NOT_FOUND: Result.EMPTY,
+    Problem.FULL: Result.FULL,
+    Problem.TAKEN: Result.ALREADY,
+    Problem.BAD_LOGIN: Result.ACCESS,
+    Problem.NOT_LOGGED_IN: Result.ACCESS,
+    Problem.NOT_ACTIVATED: Result.NOT_YET,
 }
 
 
@@ -42,7 +50,7 @@ def help_(shell: Shell, command: str | None = None) -> None:
         shell.say(f"{each.usage:{width}}  {each.summary}")
 
 
-for _module in (scripting, sessions, players, traffic, apps):
+for _module in (scripting, serving, accounts, sessions, players, traffic, apps):
     COMMANDS += _module.command
 COMMANDS.sort(key=lambda command: _ORDER.split().index(command.name))
 
@@ -72,6 +80,8 @@ def _result_of(error: Exception) -> Result:
             return error.result
         case anetpy.JoinRefused() | anetpy.DriverError():
             return _RESULTS.get(error.reason, Result.BAD)
+        case anetpy.ServerError():
+            return _RESULTS.get(error.problem, Result.BAD)
         case anetpy.NotPermitted():
             return Result.ACCESS
         case anetpy.SendQueueFull():

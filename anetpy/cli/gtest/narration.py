@@ -43,6 +43,8 @@ def _of_session(event: anetpy.Event) -> str | None:
             return f"{named(player) if player else 'a machine with no player'} now hosts"
         case anetpy.SessionLost(reason, detail):
             return f"session lost ({_because(reason, detail)})"
+        case anetpy.Published(code):
+            return f"published with the code {code}"
     return None
 
 
@@ -73,6 +75,22 @@ def _of_groups(event: anetpy.Event) -> str | None:
             return f"{named(player)} is in group {group.name}"
         case anetpy.MemberRemoved(group, player):
             return f"{named(player)} is out of group {group.name}"
+    return None
+
+
+def of_server(event: anetpy.Event) -> str | None:
+    """Return the line for an event of the shell's own connection to a game server."""
+    match event:
+        case anetpy.ServerConnected(address):
+            return f"connected to {address}"
+        case anetpy.ServerLost(problem, detail):
+            return f"server lost ({problem}: {detail})"
+        case anetpy.LobbyEntered(member):
+            return f"{member.name} is in the lobby"
+        case anetpy.LobbyLeft(member):
+            return f"{member.name} has left the lobby"
+        case anetpy.LobbyChat(member, text):
+            return f"{member.name} says: {text}"
     return None
 
 

@@ -11,16 +11,13 @@ from anetpy.cli.gtest.state import Shell, change_groups
 command = Commands()
 
 
-def _count(shell: Shell, count: int, noun: str) -> None:
-    shell.say(f"{count} {noun}{'' if count == 1 else 's'}")
-
-
 def _list(shell: Shell, listed: list[Player], *, blobs: bool = False) -> None:
     for player in listed:
         notes = ", host" * player.is_host + ", local" * player.is_local + ", quiet" * player.quiet
+        notes += "" if player.uid is None else f", uid {player.uid}"
         blob = f", blob {player.blob.decode(errors='replace')!r}" if blobs else ""
         shell.say(f"{named(player)}{notes}{blob}")
-    _count(shell, len(listed), "player")
+    shell.say_count(len(listed), "player")
 
 
 @command()
@@ -41,7 +38,7 @@ def rplayers(shell: Shell, name: Text) -> None:
     names = anetpy.list_players(find(shell, name), config=shell.config)
     for each in names:
         shell.say(each)
-    _count(shell, len(names), "player")
+    shell.say_count(len(names), "player")
 
 
 @command()
@@ -89,7 +86,7 @@ def groups(shell: Shell) -> None:
     """List the groups."""
     for group in shell.session.groups.values():
         shell.say(f"{group.name} ({group.id}): {len(group.members)} in it")
-    _count(shell, len(shell.session.groups), "group")
+    shell.say_count(len(shell.session.groups), "group")
 
 
 def _order(shell: Shell, order: orders.GroupOrder) -> None:

@@ -4,18 +4,19 @@ from msgspec import structs
 
 import anetpy
 from anetpy import SessionInfo, limits
-from anetpy.cli.gtest import values
-from anetpy.cli.gtest.language import Commands, Failed, Result, Text, number_in
+from anetpy.cli.gtest import serving, values
+from anetpy.cli.gtest.language import Commands, Failed, Result, Text
 from anetpy.cli.gtest.state import Shell
 from anetpy.cli.looking import nearby
 from anetpy.cli.output import milliseconds
 from anetpy.launch.handover import FREEZE_FILE
+from anetpy.node.opening import Wanted
 from anetpy.node.registry import complete_address, driver_class
 
 command = Commands()
 
 _LISTING_SECONDS = 1.75
-_MIGRATE_FORBIDDEN = 0x20
+_IS_LOBBY, _MIGRATE_FORBIDDEN = 0x10, 0x20
 _ANY_LOOPBACK_NAME = "loopback://"
 _FREEZE_FILE = Text(FREEZE_FILE)
 
@@ -57,13 +58,7 @@ def thaw(shell: Shell, file: Text = _FREEZE_FILE) -> None:
 @command()
 def species(shell: Shell, game: Text) -> None:
     """Choose the game whose sessions are hosted, listed and joined."""
-    shell.game, shell.app, shell.messages = game_named(game), None, None
-    shell.listed = []
-
-
-def game_named(word: str) -> str:
-    """Return the game for a session type. Anet's are numbers, which can be written in many ways."""
-    return word if (number := number_in(word)) is None else str(number)
+    shell.choose_game(game)
 
 
 @command()
@@ -80,9 +75,12 @@ def host(shell: Shell, name: str, max: int = 16, flags: int = 0, user1: int | No
         migrate=not flags & _MIGRATE_FORBIDDEN,
         messages=shell.messages,
         config=shell.config,
+        server=shell.server,
         data=(user1 & 0xFFFFFFFF).to_bytes(4),
     )
     shell.enter(session)
+    if shell.server:
+        shell.expect(lambda: session.code, "the server has not listed the session")
 
 
 def _place_to_listen(shell: Shell) -> str:
@@ -101,6 +99,9 @@ def _browse(shell: Shell) -> anetpy.Browser:
 
 def _look(shell: Shell, *, until_named: str | None = None) -> None:
     """List sessions afresh, for the usual time or until one with such a name turns up."""
+    if shell.server:
+        shell.listed = anetpy.discover(shell.game, server=shell.server, config=shell.config)
+        return
     with _browse(shell) as browser:
 
         def has_found() -> bool:
@@ -118,12 +119,13 @@ def sessions(shell: Shell) -> None:
     _look(shell)
     for info in shell.listed:
         shell.say(_described(info))
-    shell.say(f"{len(shell.listed)} session{'' if len(shell.listed) == 1 else 's'}")
+    shell.say_count(len(shell.listed), "session")
 
 
 def _described(info: SessionInfo) -> str:
     ping = "" if info.rtt is None else f", {milliseconds(info.rtt)}"
     notes = ", password" * info.has_password + ", locked" * info.locked
+    notes += f", code {info.code}" if info.code else ""
     return (
         f"{info.name}: {info.player_count}/{info.max_players} players, {info.address}{ping}{notes}"
     )
@@ -138,6 +140,8 @@ def find(shell: Shell, name: str) -> SessionInfo | str:
     _look(shell, until_named=name)
     if info := values.by_name(shell.listed, name):
         return info
+    if shell.server and name.replace("-", "").isalnum():
+        return name  # A session that is not listed can still be joined by its code.
     raise Failed(f"no session of game {shell.game} is called {name!r}", Result.EMPTY)
 
 
@@ -148,7 +152,7 @@ def join(shell: Shell, name: Text) -> None:
     _join(shell, find(shell, name))
 
 
-def _join(shell: Shell, where: SessionInfo | str) -> None:
+def _join(shell: Shell, where: SessionInfo | str | Wanted) -> None:
     session = anetpy.join(
         where,
         game=shell.game,
@@ -156,6 +160,7 @@ def _join(shell: Shell, where: SessionInfo | str) -> None:
         data=shell.app.join_data if shell.app else None,
         messages=shell.messages,
         config=shell.config,
+        server=shell.server,
     )
     try:
         session.wait_joined()
@@ -174,14 +179,20 @@ def joinany(
     shell.check_outside()
     if type is not None:
         species(shell, Text(type))
-    if address not in (None, "0"):
+    if flags & _IS_LOBBY:
+        serving.lobby(shell, Text(""))
+    elif address is not None and address != "0":
         _join(shell, address)
-        return
+    else:
+        _join(shell, anetpy.ANY if shell.server else _fullest(shell))
+
+
+def _fullest(shell: Shell) -> SessionInfo:
     _look(shell)
     with_room = [info for info in shell.listed if info.player_count < info.max_players]
     if not with_room:
         raise Failed(f"no session of game {shell.game} has room", Result.EMPTY)
-    _join(shell, max(with_room, key=lambda info: (not info.has_password, info.player_count)))
+    return max(with_room, key=lambda info: (not info.has_password, info.player_count))
 
 
 @command("dpClose")
@@ -203,9 +214,11 @@ def describe(shell: Shell) -> None:
 @command()
 def sdeltas(shell: Shell, on: bool) -> None:
     """Report sessions as they appear, change and go."""
-    if shell.browser:
-        shell.browser.close()
-    shell.browser = _browse(shell) if on else None
+    shell.stop_browsing()
+    if on and shell.server:
+        shell.browser = anetpy.browse(shell.game, server=shell.server, config=shell.config)
+    elif on:
+        shell.browser = _browse(shell)
 
 
 @command("enableNewPlayers")

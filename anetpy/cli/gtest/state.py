@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import Struct
 
 import anetpy
 from anetpy.cli.gtest import narration, orders
-from anetpy.cli.gtest.language import Failed, Quit, Result
+from anetpy.cli.gtest.language import Failed, Quit, Result, number_in
 from anetpy.cli.output import say
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from anetpy.launch.foreign import ForeignMessages
 
 TICK = 0.02
+
+_T = TypeVar("_T")
 
 
 class Options(Struct, kw_only=True):
@@ -36,13 +39,16 @@ class Shell:
     """Commands read and change this. Those that wait do so with `until`."""
 
     def __init__(self, options: Options, label: str = "") -> None:
-        self.options, self.config, self.game = options, options.config, options.game
+        self.options, self.config = options, options.config
         self.label = label
-        self.app: Game | None = None
-        self.messages: ForeignMessages | None = None
+        self.choose_game(options.game)
         self.current: anetpy.Session | None = None
-        self.listed: list[anetpy.SessionInfo] = []
-        self.browser: anetpy.Browser | None = None
+        self.browser: anetpy.Browser | anetpy.ServerConnection | None = None
+        self.server: anetpy.ServerConnection | None = None
+        self.servers: list[anetpy.ServerInfo] = []
+        self.survey: anetpy.Survey | None = None
+        self.credentials: tuple[str, str] | None = None
+        self.scores: dict[anetpy.Player, int] = {}
         self.settings = {"theVar": 0, "dwUser1": 0}
         self.error = Result.OK
         self.seen: Counter[type[anetpy.Event]] = Counter()
@@ -60,6 +66,23 @@ class Shell:
     def say(self, line: object) -> None:
         if not self.is_silent:
             say(f"{self.label}{line}")
+
+    def say_count(self, count: int, noun: str) -> None:
+        self.say(f"{count} {noun}{'' if count == 1 else 's'}")
+
+    def choose_game(self, game: str, app: Game | None = None) -> None:
+        """Set the session type. Anet's are numbers, which can be written in many ways."""
+        self.messages: ForeignMessages | None = app.messages() if app else None
+        self.app = app
+        self.game = game if app or (number := number_in(game)) is None else str(number)
+        self.listed: list[anetpy.SessionInfo] = []
+
+    @property
+    def connection(self) -> anetpy.ServerCalls:
+        """The game server that was set, or else the session's."""
+        if server := self.server or (self.current and self.current.server):
+            return server
+        raise Failed("there is no game server; use setGameServer", Result.CLOSED)
 
     @property
     def session(self) -> anetpy.Session:
@@ -89,9 +112,24 @@ class Shell:
         """Let go of everything."""
         self.chores.clear()
         self.leave()
-        if self.browser:
-            self.browser.close()
-            self.browser = None
+        self.stop_browsing()
+        self.stop_survey()
+        self.disconnect()
+
+    def stop_browsing(self) -> None:
+        browser, self.browser = self.browser, None
+        if browser:
+            browser.close()
+
+    def stop_survey(self) -> None:
+        self.chores.pop("gdeltas", None)
+        if self.survey:
+            self.survey.close()
+
+    def disconnect(self) -> None:
+        server, self.server = self.server, None
+        if server:
+            server.close()
 
     def speaker(self) -> anetpy.Player | None:
         """Return who sends for this shell. A guest that has no player gets one."""
@@ -113,18 +151,26 @@ class Shell:
         if not self.until(lambda: self.session and is_done(), self.config.timeout):
             raise Failed(otherwise, Result.HOST_NOT_RESPONDING)
 
+    def result(self, call: anetpy.Call[_T]) -> _T:
+        """Poll until a game server has answered. Calls time out by themselves."""
+        self.until(lambda: call.done, math.inf)
+        return call.result()
+
     def poll(self, timeout: float = 0) -> None:
         """Do the background work, and report what has happened. Raises `Quit` when told to."""
         for chore in list(self.chores.values()):
             chore()
         for event in self.browser.poll() if self.browser else ():
             self._mention(narration.session_delta(event))
+        for event in self.server.poll(0 if self.current else timeout) if self.server else ():
+            self._remember(event)
+            self._mention(narration.of_server(event))
         if session := self.current:
             for event in session.poll(timeout):
                 self._take(session, event)
             if not session.is_open:
                 self.current = None
-        else:
+        elif not self.server:
             time.sleep(timeout)
         if self.is_stopped:
             raise Quit

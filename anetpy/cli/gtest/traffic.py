@@ -103,6 +103,9 @@ def send(shell: Shell, sender: Player, to: Recipient, n: int = 1) -> None:
 
 @command()
 def chat(shell: Shell, text: Text) -> None:
-    """Say something to everyone."""
+    """Say something to everyone in the session, or else in the lobby."""
+    if shell.server and not shell.current:
+        shell.result(shell.server.say(text))
+        return
     data = text.encode(errors="replace")
     shell.session.send(anetpy.ALL, data, channel=CHAT_CHANNEL, sender=shell.speaker())
