@@ -140,6 +140,10 @@ class Frozen(Event, frozen=True):
     error: str | None
 
 
+class ListEvent(Event, frozen=True):
+    """The base of the events of a live list of sessions."""
+
+
 class ServerEvent(Event, frozen=True):
     """The base of the events that concern a game server. A freeze does not keep them."""
 

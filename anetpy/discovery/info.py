@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from anetpy.events import Event
+from anetpy.events import ListEvent
 
 
 class SessionInfo(Struct, frozen=True, kw_only=True):
@@ -26,19 +26,19 @@ class SessionInfo(Struct, frozen=True, kw_only=True):
     """What joins it on its game server, if it has one."""
 
 
-class SessionFound(Event, frozen=True):
+class SessionFound(ListEvent, frozen=True):
     """A session entered the list."""
 
     info: SessionInfo
 
 
-class SessionUpdated(Event, frozen=True):
+class SessionUpdated(ListEvent, frozen=True):
     """A listed session's description, host or ping changed."""
 
     info: SessionInfo
 
 
-class SessionGone(Event, frozen=True):
+class SessionGone(ListEvent, frozen=True):
     """A session left the list: it closed, was locked or stopped answering."""
 
     info: SessionInfo

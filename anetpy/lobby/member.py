@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from anetpy.events import PlayerChanged, Published
 from anetpy.lobby import vouchers
-from anetpy.lobby.messages import MOST_NAMES, Enter, Offer, Room
+from anetpy.lobby.messages import MOST_NAMES, Enter, HostMovedAway, Offer, Room
 from anetpy.session import protocol as p
 from anetpy.session.outside import room_pass
 
@@ -55,6 +55,7 @@ class Member:
         self._may_move_at = self._retry_at = -math.inf
         self.code = ""
         self.deadline = math.inf
+        uplink.caller.on_push(HostMovedAway, self._ask_again)
 
     def roster_changed(self) -> None:
         """Bring the uids up to date at once, and the server at the end of this poll."""
@@ -67,6 +68,9 @@ class Member:
         self._asked, self._is_waiting, self._retry_at = None, False, -math.inf
         if self._core.is_joined:
             self.roster_changed()
+
+    def _ask_again(self, _why: HostMovedAway) -> None:
+        self._retry_at = self.deadline = self._core.now
 
     def tick(self) -> None:
         """Ask the server, if there is news for it or the last answer would not do."""

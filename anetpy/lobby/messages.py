@@ -141,6 +141,10 @@ class Enter(Request[Room]):
     names: Annotated[list[Name], Meta(max_length=MOST_NAMES)] | None = None
 
 
+class HostMovedAway(Push):
+    """The room's host is now on another server of the cluster; `Enter` tells which."""
+
+
 class Door(Packed):
     listing: Listing
     voucher: Voucher

@@ -1,7 +1,6 @@
 """Keeps a node linked to one of its servers, on the socket that the session's own links use.
 
-Servers are tried in rounds, for as long as the node lives. One is trusted, with calls and as the
-voucher for uids, if it has the key of one that the game gave; a cluster's servers all do.
+Servers are tried in rounds, for as long as the node lives.
 """
 
 from __future__ import annotations
@@ -25,7 +24,8 @@ from anetpy.lobby.member import Member
 from anetpy.lobby.relay import Relay
 from anetpy.lobby.watching import LiveList
 from anetpy.node import reports
-from anetpy.node.known_servers import KnownServers, parse_hearsay
+from anetpy.node.itinerary import Itinerary
+from anetpy.node.known_servers import parse_hearsay
 
 if TYPE_CHECKING:
     from anetpy.link import FrozenEndpoint, Link
@@ -57,11 +57,7 @@ class Uplink:
     def __init__(self, node: Node, standing: Standing) -> None:
         self._node, self._core = node, node.core
         self._carrier = _udp_carrier(node)
-        self._known = KnownServers(node.platform) if standing.given else None
-        pinned = map(self._known.pinned, standing.given) if self._known else ()
-        self._given = {address.url: address for address in pinned}
-        self._siblings = self._remembered_siblings()
-        self._suggested: ServerAddress | None = None
+        self._itinerary = Itinerary(node.platform, standing.given)
         self._untried: list[ServerAddress] = []
         self._errors: list[ServerError] = []
         self._resolver: Driver | None = None
@@ -86,7 +82,7 @@ class Uplink:
     @property
     def standing(self) -> Standing:
         first = self.target if self.caller.greeting else None
-        return Standing(list(self._given.values()), first, self.signing_key, self.caller.login)
+        return Standing(self._itinerary.given, first, self.signing_key, self.caller.login)
 
     @property
     def place(self) -> str:
@@ -159,11 +155,11 @@ class Uplink:
         path = self._node.drivers.locate(told.url, teller) if told and teller else None
         if not (told and told.key and path):
             return
-        self._suggested = ServerAddress(self._node.drivers.describe(path), told.key)
+        hosts = self._itinerary.hosts = ServerAddress(self._node.drivers.describe(path), told.key)
         if self._due == math.inf and not (self.link or self._resolver):
             self._begin_round(None)
-        elif move and str(self._suggested) != self.place:
-            self._move(self._suggested)
+        elif move and str(hosts) != self.place:
+            self._move(hosts)
 
     def move_within_cluster(self, address: str) -> None:
         """Go to the server that the present one has named."""
@@ -174,24 +170,8 @@ class Uplink:
         self._hang_up()
         self._begin_round(address)
 
-    def _remembered_siblings(self) -> list[ServerAddress]:
-        return [
-            address
-            for given in self._given.values()
-            for address, _ in (self._known.told_of(given.url) if self._known else ())
-            if given.key and address.key == given.key
-        ]
-
     def _begin_round(self, first: ServerAddress | None, last: ServerAddress | None = None) -> None:
-        choices = [first, *self._given.values(), *self._siblings, self._suggested, last]
-        by_url: dict[str, ServerAddress] = {}
-        for choice in filter(None, choices):
-            given = self._given.get(choice.url)
-            by_url.setdefault(choice.url, given if given and given.key else choice)
-        self._untried = sorted(
-            by_url.values(), key=lambda each: bool(last and each.url == last.url)
-        )
-        self._errors = []
+        self._untried, self._errors = self._itinerary.round(first, last), []
         self._due = self._core.now if self._untried else math.inf
 
     # Trying one.
@@ -268,7 +248,7 @@ class Uplink:
             self._fail(Problem.NO_ANSWER, f"no answer from the server at {url}")
         else:
             problem = Problem.FULL if reason is Reason.FULL else Problem.NO_ANSWER
-            self._fail(problem, f"{url}: {detail[: limits.DETAIL] or reason}")
+            self._fail(problem, f"{url}: {detail or reason}")
 
     def _take_greeting(self, call: Call[Greeting]) -> None:
         assert self.link is not None
@@ -277,27 +257,12 @@ class Uplink:
             return
         greeting, key = call.result(), self.link.remote_key
         self.target = ServerAddress(self.target.url, key)
-        is_trusted = self._trust(greeting)
+        if is_trusted := self._itinerary.meet(self.target, greeting):
+            self.signing_key = greeting.signing_key
         self.failure, self._rest, self._due = None, _FIRST_REST, self._core.now + _SILENCE
         self._report(ServerConnected(str(self.target)))
         self.caller.begin(greeting, is_trusted=is_trusted)
         self._tell_session()
-
-    def _trust(self, greeting: Greeting) -> bool:
-        """Take what a server says of itself and others, if it is one that the game gave."""
-        target, given = self.target, self._given.get(self.target.url)
-        if self._known and given and not given.key:
-            self._given[target.url] = target
-            self._known.pin(target)
-        cluster = [(parse_hearsay(address), name) for address, name in greeting.cluster]
-        siblings = [(ServerAddress(each.url, target.key), name) for each, name in cluster if each]
-        self._siblings = [address for address, _ in siblings]
-        if not (self._known and any(each.key == target.key for each in self._given.values())):
-            return False
-        self.signing_key = greeting.signing_key
-        told = [(str(address), name) for address, name in siblings] + greeting.others
-        self._known.learn(target.url, told)
-        return True
 
     # Losing one.
 

@@ -57,6 +57,7 @@ class Cluster:
         self._encoded = b""
         self._decoded: dict[tuple[str, bytes], _Shared] = {}
         self._borrowed: set[bytes] = set()
+        self._since: dict[tuple[str, bytes], float] = {}
         self.id = hub.platform.entropy(8)
         self.others: list[Report] = []
         if exchange:
@@ -98,9 +99,8 @@ class Cluster:
         self._hub.siblings = [(other.address, other.name) for other in self.others]
         self._decoded = {(o.address, o.listings): self._decode(o) for o in self.others}
         shared = [each for listings in self._decoded.values() for each in listings]
-        # Where two servers have a session, the one whose host answers comes last, and wins.
-        theirs = {listing.id: listing for listing, _ in sorted(shared, key=lambda each: each[1])}
-        self._rooms.hosted_elsewhere = {each.id: each.key for each, answers in shared if answers}
+        self._rooms.yield_to_cluster({each.id: each.key for each, answers in shared if answers})
+        theirs = self._newest(shared)
         for id in self._borrowed - theirs.keys():
             if not self._is_ours(id):
                 self._listings.remove(id)
@@ -108,6 +108,13 @@ class Cluster:
             if not self._is_ours(id):
                 self._listings.put(listing)
         self._borrowed = set(theirs)
+
+    def _newest(self, shared: _Shared) -> dict[bytes, Listing]:
+        """Where two servers have a session, prefer a host that answers, and then the later one."""
+        places = ((listing.server, listing.id) for listing, _ in shared)
+        since = self._since = {place: self._since.get(place, self._hub.now) for place in places}
+        ranked = sorted(shared, key=lambda each: (each[1], since[each[0].server, each[0].id]))
+        return {listing.id: listing for listing, _ in ranked}
 
     def _is_ours(self, session: bytes) -> bool:
         room = self._rooms.rooms.get(session)

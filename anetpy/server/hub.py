@@ -6,10 +6,13 @@ It runs on a `Platform`, so the simulator runs the same code. Nothing on the loo
 from __future__ import annotations
 
 import logging
+import math
 import types
 from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Coroutine, Generator
 from concurrent.futures import Future
+from heapq import heappop, heappush
+from itertools import count
 from typing import Any, Self, TypeVar
 
 from msgspec import Struct
@@ -47,12 +50,6 @@ class Identity(Struct, frozen=True):
         return cls(entropy(32), entropy(32))
 
 
-class _Timer(Struct):
-    due: float
-    interval: float
-    action: Callable[[], object]
-
-
 class Hub:
     """A server with no services but the greeting. Only `soon` and `stop` are for other threads."""
 
@@ -83,7 +80,8 @@ class Hub:
             private_key=identity.static_key,
         )
         self.endpoint.accepting = True
-        self._timers: list[_Timer] = []
+        self._timers: list[tuple[float, int, Callable[[], object]]] = []
+        self._tiebreak = count()
         self._soon: deque[Callable[[], object]] = deque()
         self._is_stopping = self._is_closed = False
         self._waiter = platform.waiter()
@@ -122,7 +120,16 @@ class Hub:
 
     def every(self, seconds: float, action: Callable[[], object]) -> None:
         """Have something done at an interval."""
-        self._timers.append(_Timer(self.now + seconds, seconds, action))
+
+        def again() -> None:
+            self.later(seconds, again)
+            action()
+
+        self.later(seconds, again)
+
+    def later(self, seconds: float, action: Callable[[], object]) -> None:
+        """Have something done once, after a while."""
+        heappush(self._timers, (self.now + seconds, next(self._tiebreak), action))
 
     def soon(self, action: Callable[[], object]) -> None:
         """Have something done on the loop."""
@@ -166,8 +173,8 @@ class Hub:
 
     def next_deadline(self) -> float:
         """Return when `service` is next due, even if nothing arrives."""
-        timers = (timer.due for timer in self._timers)
-        return min(self.endpoint.next_deadline(), driver_deadline([self.driver]), *timers)
+        timer = self._timers[0][0] if self._timers else math.inf
+        return min(self.endpoint.next_deadline(), driver_deadline([self.driver]), timer)
 
     def beat(self) -> None:
         """A server never stops polling, so it has no stalls to announce."""
@@ -179,10 +186,8 @@ class Hub:
         arrivals = driver.receive(now)
         for remote, datagrams in arrivals:
             receive((0, remote), datagrams, now)
-        for timer in self._timers:
-            if timer.due <= now:
-                timer.due = now + timer.interval
-                self._soon.append(timer.action)
+        while self._timers and self._timers[0][0] <= now:
+            self._soon.append(heappop(self._timers)[2])
         for _ in range(len(self._soon)):
             try:
                 self._soon.popleft()()

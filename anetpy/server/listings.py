@@ -1,4 +1,4 @@
-"""The list of sessions: its codes, its pages, and the clients that watch it.
+"""The list of sessions: its codes and its pages.
 
 Each listing is encoded once, when it changes, and a page is those bytes joined. A page's cursor is
 the serial number of its last listing, so what comes and goes meanwhile shifts nothing.
@@ -16,12 +16,12 @@ from msgspec import Raw, Struct
 from anetpy.lobby import envelope
 from anetpy.lobby import messages as m
 from anetpy.lobby.addresses import SHORTEST_CODE, longest_code
+from anetpy.server.watchers import Watchers
 
 if TYPE_CHECKING:
     from anetpy.server.clients import Client
     from anetpy.server.hub import Hub
 
-_PUSH_SECONDS = 0.25
 _serial = attrgetter("serial")
 
 
@@ -46,14 +46,8 @@ class Listings:
         self._codes: dict[str, bytes] = {}
         self._shown: dict[bytes, _Entry] = {}
         self._shelves: dict[str | None, list[_Entry]] = {}
-        self._watchers: dict[str | None, dict[Client, None]] = {}
-        self._watched: dict[Client, str | None] = {}
-        self._changed: dict[str | None, dict[bytes, None]] = {}
+        self._watchers = Watchers(hub, self._changes)
         hub.handle(m.ListSessions, self._page)
-        hub.handle(m.Watch, self._watch)
-        hub.handle(m.Unwatch, self._unwatch)
-        hub.on_gone.append(self._unwatch)
-        hub.every(_PUSH_SECONDS, self._push_changes)
 
     def all(self, game: str | None = None) -> list[m.Listing]:
         """Return the sessions that are shown, oldest first."""
@@ -117,9 +111,7 @@ class Listings:
 
     def _note_change(self, listing: m.Listing) -> None:
         self._hub.games = len(self._shown)
-        for game in (None, listing.offer.game):
-            if game in self._watchers:
-                self._changed.setdefault(game, {})[listing.id] = None
+        self._watchers.note_change(listing)
 
     def _page(self, client: Client, request: m.ListSessions) -> m.Page:
         shelf = self._shelves.get(request.game, [])
@@ -127,27 +119,6 @@ class Listings:
         entries = shelf[start : start + request.limit]
         after = entries[-1].serial if start + request.limit < len(shelf) else None
         return m.Page(_encoded(entries), after, len(shelf))
-
-    def _watch(self, client: Client, request: m.Watch) -> None:
-        self._unwatch(client, request)
-        self._watched[client] = request.game
-        self._watchers.setdefault(request.game, {})[client] = None
-
-    def _unwatch(self, client: Client, _why: object) -> None:
-        if client in self._watched:
-            game = self._watched.pop(client)
-            del self._watchers[game][client]
-            if not self._watchers[game]:
-                del self._watchers[game]
-
-    def _push_changes(self) -> None:
-        changed, self._changed = self._changed, {}
-        for game, sessions in changed.items():
-            ids = list(sessions)
-            for start in range(0, len(ids), m.LARGEST_PAGE):
-                record = envelope.encode_push(self._changes(ids[start : start + m.LARGEST_PAGE]))
-                for client in self._watchers.get(game, ()):
-                    client.send(envelope.MAIN, envelope.PUSH, record)
 
     def _changes(self, ids: list[bytes]) -> m.Changes:
         shown = [self._shown[id] for id in ids if id in self._shown]

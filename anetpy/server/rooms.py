@@ -61,7 +61,7 @@ class Rooms:
         self._hub, self._listings = hub, listings
         self.rooms: dict[bytes, Room] = {}
         self.seats: dict[Client, Seat] = {}
-        self.hosted_elsewhere: dict[bytes, bytes] = {}
+        self._hosted_elsewhere: dict[bytes, bytes] = {}
         """The keys of the hosts that answer another server of the cluster, by session."""
         self._quotas: dict[Client, Bucket] = {}
         self._visits: dict[Seat, None] = {}
@@ -111,7 +111,7 @@ class Rooms:
             return True
         if room.host:
             room.host.client.link.ping()
-        return not room.is_hosted(self._hub.now) and self.hosted_elsewhere.get(room.id, key) == key
+        return not room.is_hosted(self._hub.now) and self._hosted_elsewhere.get(room.id, key) == key
 
     def _publish(self, seat: Seat, offer: m.Offer, names: list[str] | None) -> None:
         room = seat.room
@@ -123,6 +123,17 @@ class Rooms:
     def _vacate(self, room: Room) -> None:
         room.host = None
         self._vacancies[room] = self._hub.now + _VACANT_SECONDS
+
+    def yield_to_cluster(self, hosts: dict[bytes, bytes]) -> None:
+        """Give up the listings of sessions whose host answers another server, and not this one."""
+        self._hosted_elsewhere = hosts
+        for id in hosts.keys() & self.rooms.keys():
+            room = self.rooms[id]
+            if room.listing and not room.is_hosted(self._hub.now):
+                room.host = None
+                self._withdraw(room)
+                for seat in room.members.values():
+                    seat.client.push(m.HostMovedAway())
 
     # Visitors.
 
@@ -165,7 +176,7 @@ class Rooms:
     def _free_places(self, listing: m.Listing) -> int:
         free = listing.offer.max_players - listing.offer.player_count
         if listing.server:
-            return free if listing.id in self.hosted_elsewhere else 0
+            return free if listing.id in self._hosted_elsewhere else 0
         room = self.rooms[listing.id]
         return free - len(room.visitors) if room.is_hosted(self._hub.now) else 0
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from msgspec import Struct, structs
 
 from anetpy import events
-from anetpy.discovery import SessionFound, SessionGone, SessionUpdated
 from anetpy.errors import Reason
 from anetpy.session import values
 from anetpy.session.handles import ALL, HOST, Delivery, Group, Player
@@ -18,8 +17,7 @@ if TYPE_CHECKING:
 _Field: TypeAlias = tuple[str, Any]
 """What kind of thing a field holds, and that thing as plain data."""
 
-_LIST_CHANGES = (SessionFound, SessionUpdated, SessionGone)
-_NOT_KEPT = (events.Joined, events.Frozen, events.ServerEvent, *_LIST_CHANGES)
+_NOT_KEPT = (events.Joined, events.Frozen, events.ServerEvent, events.ListEvent)
 _CONSTANTS = {"all": ALL, "host": HOST}
 
 
