@@ -70,7 +70,7 @@ def sessions(
     server: Server = None,
     as_json: Json = False,
 ) -> None:
-    """List the sessions on the LAN and on this machine, or on a game server."""
+    """List the sessions on the LAN, or on a game server."""
     config = anetpy.Config.load()
     found = anetpy.discover(
         game, timeout=timeout, at=at or nearby(config), server=server, config=config

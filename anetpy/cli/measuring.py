@@ -56,7 +56,7 @@ def report(
         Option("--output", "-o", help="Where to write it: by default, beside the trace."),
     ] = None,
 ) -> None:
-    """Write an HTML page with plots of a trace's RTT, loss and bandwidth.
+    """Plot a trace's RTT, loss and bandwidth as an HTML page.
 
     Of a folder's traces, the latest is taken. The page's path is printed.
     """
