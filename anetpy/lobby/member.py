@@ -168,6 +168,7 @@ class Member:
         for player in roster.players.values():
             is_first = player is roster.first_player_on(player.machine)
             uid = self._checked[player.machine][2] if is_first else None
+            player._voucher = b"" if uid is None else roster.machines[player.machine].voucher
             if uid != player.uid:
                 player.uid = uid
                 if player.id in self._seen_players:

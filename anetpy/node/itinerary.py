@@ -55,7 +55,8 @@ class Itinerary:
             known.pin(server)
         cluster = [(parse_hearsay(address), name) for address, name in greeting.cluster]
         siblings = [(ServerAddress(each.url, server.key), name) for each, name in cluster if each]
-        self._siblings = [address for address, _ in siblings]
+        # The present server stays among them, as somewhere to come back to.
+        self._siblings = sorted([server, *(address for address, _ in siblings)], key=str)
         if not (known and any(each.key == server.key for each in self.given)):
             return False
         told = [(str(address), name) for address, name in siblings]

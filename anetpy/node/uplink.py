@@ -37,6 +37,7 @@ _log = logging.getLogger("anetpy")
 _TIMEOUT = 15.0
 _SILENCE = 5.0  # Well short of a session's time-out, so that relayed games outlive a server.
 _PATIENCE_WITH_CHOICE = 2.0
+_SHUN_SECONDS = 4.0
 _FIRST_REST, _LONGEST_REST = 0.2, 3.0
 _RECEIVE_BUDGET = 4 * limits.MIB
 
@@ -62,6 +63,7 @@ class Uplink:
         self._errors: list[ServerError] = []
         self._resolver: Driver | None = None
         self._rest, self._due = _FIRST_REST, -math.inf
+        self._last_lost = ("", -math.inf)
         self._login_seen = standing.login
         self.link: Link | None = None
         self.target = standing.first or ServerAddress("")
@@ -167,8 +169,11 @@ class Uplink:
             self._move(ServerAddress(told.url, self.target.key))
 
     def _move(self, address: ServerAddress) -> None:
-        self._hang_up()
-        self._begin_round(address)
+        # Word of where the host is lags, and may name the very server that has just died.
+        url, lost_at = self._last_lost
+        if address.url != url or self._core.now >= lost_at + _SHUN_SECONDS:
+            self._hang_up()
+            self._begin_round(address)
 
     def _begin_round(self, first: ServerAddress | None, last: ServerAddress | None = None) -> None:
         self._untried, self._errors = self._itinerary.round(first, last), []
@@ -285,6 +290,7 @@ class Uplink:
         was_connected = self.caller.greeting is not None
         self._hang_up()
         self._errors.append(ServerError(problem, detail))
+        self._last_lost = (self.target.url, self._core.now)
         self._due = self._core.now
         if was_connected:
             self._report(ServerLost(problem, detail))

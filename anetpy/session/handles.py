@@ -41,7 +41,7 @@ class Target(Enum):
 class Player:
     """Someone in the session. Each has one object for as long as it stays."""
 
-    __slots__ = ("_core", "blob", "id", "is_local", "machine", "name", "quiet", "uid", "vars")
+    __slots__ = ("_core", "_voucher", "blob", "id", "is_local", "machine", "name", "quiet", "uid", "vars")
 
     def __init__(self, core: Core, id: int, name: str, blob: bytes = b"") -> None:
         self._core = core
@@ -55,6 +55,7 @@ class Player:
         """Whether that machine has stopped answering."""
         self.uid: int | None = None
         """Its account on the game server, if it is its machine's first player and logged in."""
+        self._voucher = b""  # The proof of that, which a score report needs even once it has left.
         self.vars = Vars(core, id)
         """The player's variables, which only its own machine may write."""
 

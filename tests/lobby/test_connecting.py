@@ -177,6 +177,17 @@ def test_a_relayed_game_survives_one_members_way_to_the_server_failing_for_a_whi
     assert len({session.server.address for session in sessions}) == 1
 
 
+def test_a_guest_that_reaches_the_next_server_before_its_host_waits_there(net, server):
+    other = net.server(beside=server)
+    net.run(3)
+    host, guest = party_behind(net, server, SYMMETRIC, SYMMETRIC)
+    net.machine(host).set(delay=0.4)
+    server.crash()
+    net.run(30)
+    assert guest.server.address == other.address
+    assert all_hear_each_other(net, [host, guest])
+
+
 def test_a_guest_on_another_server_of_the_cluster_goes_to_the_hosts(net, server):
     other = net.server(beside=server)
     host = publish(net, server)
