@@ -1,7 +1,7 @@
 """The Chat and Actions panels: lines of text that outlive their widgets.
 
-Laying out text is slow, so a panel holds only its latest lines. The mouse wheel brings back the
-rest, and the panel then stands still until it is scrolled to its end or the mouse leaves it.
+A panel is a picture beside a scroll bar. A text box would lay all its text out again for each new
+line, which takes longer than a whole frame should; here a row is drawn once, when it comes in view.
 """
 
 from collections import deque
@@ -9,25 +9,22 @@ from collections.abc import Sequence
 from itertools import islice
 
 from msgspec import Struct
-from pygame import Rect
+from pygame import Rect, Surface
 from pygame_gui.elements import UITextEntryLine, UIWindow
 
+from anetpy_games import fonts
 from t2net.notices import Chat
 from t2net.table.messages import TEXT_LENGTH
 from t2net.window.markup import Line, Span, styled
 from t2net.window.skin import Skin
+from t2net.window.typesetter import Row
 from t2net.window.ui import FOOT, Ui
 
 KEPT_LINES = 200
-SCREENFULS = 3
-"""How much a panel may hold before it starts again from one."""
 REFRESH_SECONDS = 0.1
-SCROLL_SECONDS = 1.0
 ENTRY_HEIGHT = 32
-ROW_HEIGHT = 1.45
-"""A row of text is about this many times as tall as its font's size."""
+BAR_WIDTH = 12
 PADDING = 8
-
 
 Entry = Chat | str
 """What someone said, or what the game did."""
@@ -43,84 +40,100 @@ class LogLook(Struct, frozen=True):
 
 
 class LogBox:
+    """Shows the newest rows, unless it has been scrolled back and the mouse is still over it."""
+
     def __init__(self, ui: Ui, window: UIWindow, entries: Sequence[Entry], look: LogLook) -> None:
         self._ui = ui
         self._window = window
         self._entries = entries
         self._look = look
         self._typesetter = ui.typesetter(look.font, look.size)
-        self._unseen = self._held = 0
-        self._is_scrolled_back = False
         self._wait = 0.0
-        self.box = ui.text_box(self._place, [], window)
-        self._show_last(self._room)
+        self._unseen = self._top = 0
+        self._build()
+
+    @property
+    def shown(self) -> list[Row]:
+        """The rows in view."""
+        return self._rows[self._top : self._top + self._room]
 
     @property
     def _place(self) -> Rect:
         width, height = self._window.get_container().get_size()
-        return Rect(0, 0, width, max(1, height - self._look.foot))
+        return Rect(0, 0, width, height - self._look.foot)
 
     @property
-    def _room(self) -> int:
-        return max(1, int((self.box.rect.height - PADDING) / self._look.size / ROW_HEIGHT))
-
-    @property
-    def _has_mouse(self) -> bool:
-        return self.box.get_abs_rect().collidepoint(self._ui.manager.get_mouse_position())
+    def _last_top(self) -> int:
+        return max(0, len(self._rows) - self._room)
 
     def notice(self) -> None:
         """Hear that there is a new entry."""
         self._unseen = min(self._unseen + 1, KEPT_LINES)
 
-    def scroll_back(self) -> None:
-        if self._has_mouse and not self._is_scrolled_back:
-            self._show_last(KEPT_LINES)
-            self._is_scrolled_back, self._wait = True, SCROLL_SECONDS
-
     def update(self, seconds: float) -> None:
         self._wait -= seconds
+        if (top := self._top_by_bar()) != self._top:
+            self._scroll_to(top)
         if self._wait > 0:
             return
-        if self._place.size != self.box.rect.size:
-            self.box.kill()
-            self.box = self._ui.text_box(self._place, [], self._window)
-            self._show_last(self._room)
+        if self._place != self._built_for:
+            self._view.kill()
+            self._build()
         elif self._unseen and not self._is_being_read():
             self._show_unseen()
 
+    def _top_by_bar(self) -> int:
+        bar, thumb = self._bar, self._bar.sliding_button
+        travel = bar.scrollable_height - thumb.rect.height if thumb else 0
+        return round(self._last_top * (bar.scroll_position / travel if travel > 0 else 1))
+
     def _is_being_read(self) -> bool:
-        bar = self.box.scroll_bar
-        if not (bar and self._is_scrolled_back and self._has_mouse):
-            return False
-        return bool(bar.start_percentage + bar.visible_percentage < 0.99)
+        mouse = self._ui.manager.get_mouse_position()
+        return self._top < self._last_top and self._window.get_abs_rect().collidepoint(mouse)
+
+    def _build(self) -> None:
+        place = self._built_for = self._place
+        self._view = self._ui.group(place, self._window)
+        self._width = max(1, place.width - BAR_WIDTH - 2 * PADDING)
+        height = max(self._typesetter.row_height, place.height - PADDING)
+        text = Rect(PADDING, PADDING // 2, self._width, height)
+        self._picture = self._ui.picture(text, self._view)
+        self._bar = self._ui.scroll_bar(
+            text.move_to(left=text.right + PADDING // 2, width=BAR_WIDTH), self._view
+        )
+        self._room = height // self._typesetter.row_height
+        self._rows: list[Row] = []
+        self._drawn: dict[Row, Surface] = {}
+        self._unseen = len(self._entries)
+        self._show_unseen()
 
     def _show_unseen(self) -> None:
-        most = SCREENFULS * self._room
-        rows = self._last_rows(most, self._unseen)
-        if self._held and self._held + len(rows) <= most:
-            self.box.append_html_text("<br>" + "<br>".join(rows))
-            self._settle(self._held + len(rows))
+        rows: list[Row] = []
+        for entry in islice(reversed(self._entries), self._unseen):
+            if len(rows) < KEPT_LINES:
+                rows[:0] = self._typesetter.rows(self._line(entry), self._width)
+        self._rows = (self._rows + rows)[-KEPT_LINES:]
+        self._unseen, self._wait = 0, REFRESH_SECONDS
+        self._scroll_to(self._last_top)
+        if self._last_top:
+            self._bar.show()
+            self._bar.set_visible_percentage(self._room / len(self._rows))
+            self._bar.set_scroll_from_start_percentage(1)
         else:
-            self._show_last(max(self._room, len(rows)))
+            self._bar.hide()
 
-    def _show_last(self, count: int) -> None:
-        rows = self._last_rows(count, KEPT_LINES)
-        self.box.set_text("<br>".join(rows))
-        self._settle(len(rows))
-
-    def _settle(self, held: int) -> None:
-        self._held, self._unseen, self._is_scrolled_back = held, 0, False
-        self._wait = REFRESH_SECONDS
-        if self.box.scroll_bar:
-            self.box.scroll_bar.set_scroll_from_start_percentage(1)
-
-    def _last_rows(self, count: int, entries: int) -> list[str]:
-        rows: list[str] = []
-        for entry in islice(reversed(self._entries), entries):
-            if len(rows) >= count:
-                break
-            rows[:0] = self._typesetter.rows(self._line(entry), int(self.box.rect.width))
-        return rows[-count:]
+    def _scroll_to(self, top: int) -> None:
+        self._top = top
+        skin, typesetter = self._ui.skin, self._typesetter
+        self._drawn = {
+            row: self._drawn.get(row) or typesetter.draw(row, self._width, skin.ink, skin.panel)
+            for row in self.shown
+        }
+        page = Surface(self._picture.rect.size)
+        page.fill(skin.panel)
+        for index, row in enumerate(self.shown):
+            page.blit(self._drawn[row], (0, index * typesetter.row_height))
+        self._picture.set_image(page, image_is_alpha_premultiplied=True)
 
     def _line(self, entry: Entry) -> Line:
         if isinstance(entry, str):
@@ -191,7 +204,8 @@ class ChatLine:
         if self.entry:
             self.entry.set_text("")
             ui.match_font(self.entry)
-        return text
+        # The line shows a thin space where a non-joiner was typed.
+        return text.replace(fonts.THIN_SPACE, fonts.NON_JOINER)
 
     def offer(self, text: str) -> None:
         """Start the line for the player, unless they have."""

@@ -214,10 +214,6 @@ class TableScreen(Screen):
         for controls in self._controls:
             controls.release(key)
 
-    def scroll(self) -> None:
-        for box in self.panels.boxes:
-            box.scroll_back()
-
     # Each frame
 
     def update(self, seconds: float) -> None:

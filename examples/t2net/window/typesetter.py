@@ -1,28 +1,32 @@
-"""The only way in which text reaches one of pygame_gui's HTML boxes.
+"""Sets styled text in rows, as pictures or for one of pygame_gui's HTML boxes.
 
-Text is escaped, given a typeface that has its script, and cut into rows here, because pygame_gui's
-own wrapping raises an error on some words that are wider than the box.
+Text is given a typeface that has its script, and cut into rows here, because pygame_gui's own
+wrapping raises an error on some words that are wider than the box. No other module makes HTML.
 """
 
 import html
 from bisect import bisect_right
-from collections.abc import Iterator
-from itertools import groupby, islice
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice, starmap
 
 import pygame
 from msgspec.structs import replace
+from pygame import Surface
 from pygame_gui.core.interfaces import IGUIFontInterface, IUIFontDictionaryInterface
 
-from t2net.window import fonts
-from t2net.window.fonts import Face
+from anetpy_games import fonts
+from anetpy_games.fonts import Face
 from t2net.window.markup import SWITCHES, Line, Span
+from t2net.window.theme import Colour
 
 BOX_MARGINS = 48
 """The width that a text box keeps for its padding, its scroll bar and its cursor."""
 MOST_RUNS = 100
-"""Each change of style or script costs a third of a millisecond, so a line is cut after these."""
+"""Each change of style or script is drawn by itself, so a line is cut after this many."""
 
 Piece = tuple[Face, Span]
+Row = tuple[Piece, ...]
+"""What is seen on one row, from left to right."""
 
 
 class Typesetter:
@@ -31,9 +35,29 @@ class Typesetter:
         self._face = face
         self._size = size
 
-    def rows(self, line: Line, box_width: int) -> list[str]:
-        """Return a line as HTML, in rows that fit a text box."""
-        return [self._html(row) for row in self._wrap(line, box_width - BOX_MARGINS)]
+    @property
+    def row_height(self) -> int:
+        return fonts.load(self._face, self._size).get_linesize()
+
+    def rows(self, line: Line, width: int) -> list[Row]:
+        return [_as_seen(pieces) for pieces in self._wrap(line, width)]
+
+    def html(self, lines: Iterable[Line], box_width: int) -> str:
+        rows = (row for line in lines for row in self.rows(line, box_width - BOX_MARGINS))
+        return "<br>".join("".join(starmap(self._markup, row)) for row in rows)
+
+    def draw(self, row: Row, width: int, ink: Colour, paper: Colour) -> Surface:
+        picture = Surface((width, self.row_height))
+        picture.fill(paper)
+        left, baseline = 0, fonts.load(self._face, self._size).get_ascent()
+        for face, span in row:
+            font, colour = fonts.load(face, self._size, span.bold, span.italic), span.colour or ink
+            image = font.render(span.text, True, colour)
+            picture.blit(image, (left, baseline - font.get_ascent()))
+            if span.underline:
+                picture.fill(colour, (left, baseline + 2, image.width, 1))
+            left += image.width
+        return picture
 
     def font(self, face: Face, *, bold: bool = False, italic: bool = False) -> IGUIFontInterface:
         """Return pygame_gui's font for a typeface, loading it on first use."""
@@ -66,18 +90,19 @@ class Typesetter:
                     room = width
         return rows
 
-    def _html(self, row: list[Piece]) -> str:
-        seen = fonts.seen_order([(face, span.text) for face, span in row])
-        return "".join(self._markup(*row[index], text) for index, text in seen)
-
-    def _markup(self, face: Face, span: Span, text: str) -> str:
+    def _markup(self, face: Face, span: Span) -> str:
         self.font(face, bold=span.bold, italic=span.italic)
-        markup = html.escape(text)
+        markup = html.escape(span.text)
         for tag, style in SWITCHES.items():
             if getattr(span, style):
                 markup = f"<{tag}>{markup}</{tag}>"
         colour = f' color="{pygame.Color(span.colour).hex}"' if span.colour else ""
         return f'<font face="{face.name}" pixel_size="{self._size}"{colour}>{markup}</font>'
+
+
+def _as_seen(pieces: list[Piece]) -> Row:
+    seen = fonts.seen_order([(face, span.text) for face, span in pieces])
+    return tuple((pieces[index][0], replace(pieces[index][1], text=text)) for index, text in seen)
 
 
 def _break_at(text: str, font: pygame.Font, room: int, width: int) -> int:

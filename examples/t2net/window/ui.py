@@ -25,10 +25,12 @@ from pygame_gui.elements import (
     UILabel,
     UITextBox,
     UITextEntryLine,
+    UIVerticalScrollBar,
     UIWindow,
 )
 
-from t2net.window import fonts, style
+from anetpy_games import fonts
+from t2net.window import style
 from t2net.window.markup import Line
 from t2net.window.skin import Skin
 from t2net.window.sound import Speaker
@@ -73,6 +75,8 @@ class Ui:
         return any(isinstance(e, UITextEntryLine) and e.is_focused and e.alive() for e in focused)
 
     def handle(self, event: Event) -> None:
+        if event.type == pygame.TEXTINPUT:
+            event = Event(event.type, text=fonts.printable(event.text))
         self.manager.process_events(event)
         element = getattr(event, "ui_element", None)
         if element is not None and (listener := self._listeners.get((element, event.type))):
@@ -164,9 +168,14 @@ class Ui:
         picture.set_image(image)
 
     def text_box(self, rect: Rect, lines: Sequence[Line], parent: Parent) -> UITextBox:
-        typesetter = self.typesetter()
-        html = "<br>".join(row for line in lines for row in typesetter.rows(line, rect.width))
+        html = self.typesetter().html(lines, rect.width)
         return UITextBox(html, rect, self.manager, container=parent)
+
+    def scroll_bar(self, rect: Rect, view: UIContainer) -> UIVerticalScrollBar:
+        """Make a bar that the mouse wheel moves from anywhere in its group."""
+        bar = UIVerticalScrollBar(rect, 1.0, self.manager, view)
+        bar.set_container_to_check_hover_for_mousewheel_events(view)
+        return bar
 
     def typesetter(self, font: str = "", size: int = 14) -> Typesetter:
         library = self.manager.get_theme().get_font_dictionary()

@@ -1,5 +1,6 @@
 """A real window on SDL's dummy drivers, and a person who works it by keys and mouse alone."""
 
+import gc
 import time
 import warnings
 
@@ -154,18 +155,18 @@ class Person:
         self.click(self.beside(label, UIButton))
         self.click(option, nth=-1)
 
-    def chunks(self, box):
-        return [
-            item
-            for row in box.text_box_layout.layout_rows
-            for item in row.items
-            if hasattr(item, "text")
-        ]
+    def log_rows(self):
+        """List the rows in view in Chat and Actions, each as its typefaces and spans."""
+        panels = getattr(self.screen, "panels", None)
+        return [row for box in panels.boxes for row in box.shown] if panels else []
 
     def text(self):
-        """Return what the text boxes show, as pygame_gui has laid it out."""
+        """Return what the text boxes and, with no dialog over them, the logs show."""
         rows = [row for box in self.widgets(UITextBox) for row in box.text_box_layout.layout_rows]
-        return " ".join("".join(getattr(item, "text", "") for item in row.items) for row in rows)
+        lines = ["".join(getattr(item, "text", "") for item in row.items) for row in rows]
+        if not self.ui.dialogs:
+            lines += ["".join(span.text for _, span in row) for row in self.log_rows()]
+        return " ".join(lines)
 
     def pixels(self, rect=None):
         window = self.app.window
@@ -184,6 +185,7 @@ def person(own_folders):
         warnings.simplefilter("error", UserWarning)
         yield someone
     someone.close()
+    gc.collect()  # Widgets form cycles, and the collector cannot see how large their pictures are.
 
 
 @pytest.fixture

@@ -1,9 +1,10 @@
 import pygame
 import pytest
+from pygame_gui.elements import UIButton
 
+from anetpy_games import fonts
 from t2net.notices import Chat
 from t2net.views import Phase
-from t2net.window import fonts
 from t2net.window.markup import COLOURS, Span, styled
 
 
@@ -11,9 +12,10 @@ def said(host, table):
     return [(each.text, each.scope) for each in host.heard[table] if isinstance(each, Chat)]
 
 
-def chunk(host, text):
+def piece(host, text):
+    """Return the typeface and the span in which some text is shown."""
     host.until(lambda: text in host.text())
-    return next(each for each in host.chunks(host.screen.panels.chat.view.box) if text in each.text)
+    return next((face, span) for row in host.log_rows() for face, span in row if text in span.text)
 
 
 def test_typing_reaches_the_others_and_moves_no_piece(host):
@@ -93,7 +95,17 @@ def test_another_script_can_be_typed_and_read(host):
     bob = host.guest("Bob")
     host.say("你好 Bob")
     assert said(host, bob) == [("你好 Bob", "all")]
-    assert chunk(host, "你好").font is not chunk(host, "Player:").font
+    assert piece(host, "你好")[0] != piece(host, "Player:")[0]
+
+
+def test_a_non_joiner_can_be_typed(host):
+    bob = host.guest("Bob")
+    host.press("return")
+    word = "\u0645\u06cc\u200c\u0631\u0648\u0645"
+    for key in word:
+        host.type(key)
+    host.say("\ufe0f!")
+    assert said(host, bob) == [(word + "!", "all")]
 
 
 def test_style_codes_switch_on_and_off():
@@ -115,13 +127,13 @@ def test_other_players_styles_can_be_refused(host, allowed):
         host.click("Show other players' styles and colours")
         host.click("OK")
     host.guest("Bob").say(r"\R\uloud")
-    loud = chunk(host, "loud")
-    assert (loud.underlined, loud.colour == COLOURS["R"][0]) == (allowed, allowed)
+    _, loud = piece(host, "loud")
+    assert (loud.underline, loud.colour == COLOURS["R"][0]) == (allowed, allowed)
 
 
 def test_me_is_underlined_and_help_lists_the_specials(host):
     host.say("/me waves")
-    assert chunk(host, "waves").underlined
+    assert piece(host, "waves")[1].underline
     host.say("help")
     assert any("Quake" in str(entry) for entry in host.screen.panels.chat.entries)
 
@@ -141,11 +153,26 @@ def test_the_wheel_brings_back_old_lines(host, monkeypatch):
         log.add(f"line {number}.")
     host.until(lambda: "line 59." in host.text())
     assert "line 0." not in host.text()
-    monkeypatch.setattr(pygame.mouse, "get_pos", lambda: log.view.box.rect.center)
+    chat = next(
+        each.rect for each in host.widgets(UIButton) if each.text == "Chat" and each.rect.y > 40
+    )
+    monkeypatch.setattr(pygame.mouse, "get_pos", lambda: (chat.centerx, chat.bottom + 20))
     host.wait()
-    host.post(pygame.MOUSEWHEEL, x=0, y=1)
-    host.wait()
+    before = host.pixels()
+    host.post(pygame.MOUSEWHEEL, x=0, y=50)
+    host.until(lambda: "line 0." in host.text())
+    assert host.pixels() != before
+    log.add("news")
+    host.wait(5, step=0.1)
     assert "line 0." in host.text()
+    monkeypatch.setattr(pygame.mouse, "get_pos", lambda: (0, 0))
+    host.until(lambda: "news" in host.text())
+
+
+def test_markup_in_a_dialog_stays_text(host):
+    text = "<b>&amp;<img src='/nowhere.png'>"
+    host.screen.report("Title", text + "\0")
+    assert text in host.text()
 
 
 def test_a_half_typed_line_survives_a_resize(host):
