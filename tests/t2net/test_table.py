@@ -183,6 +183,18 @@ def test_a_series_ends_when_the_opponents_have_gone():
         "games": [{"ranking": ["Ada", "Bo"], "lines": {"Ada": 0, "Bo": 0}}],
         "scores": {"Ada": 2, "Bo": 1},
     }
+    assert club.told(host)[-1] == "The series ends early: no opponent is left."
+
+
+def test_at_full_speed_the_hosts_bot_does_not_outrun_a_guests():
+    club = Club(frame=0.01, loss=0.2, delay=0.05)
+    settings = Settings(rules=KINDS["classic1"], seed=1, algo_delay_ms=0, start_with=2)
+    host = club.host(bot("expert"), settings=settings)
+    club.join(bot("expert"), wait=False)
+    club.finish()
+    ours, theirs = club.seen(host, GameOver)[0].replay.end.boards.values()
+    assert theirs.placed > 50
+    assert abs(ours.placed - theirs.placed) <= 4
 
 
 def test_stopping_scores_nothing():

@@ -14,6 +14,8 @@ from t2net.table.state import Score, State
 
 MOST_LEAD = 4
 """A bot waits when this many of its plays are on their way, so that it cannot flood a slow line."""
+LONGEST_TURN = 1.0
+"""The seconds for which a bot at full speed waits for another machine's bot to catch up."""
 MOST_STEPS_A_FRAME = 40
 MOST_CATCH_UP = 0.1
 """The seconds of missed steps that a bot makes up for, after a slow frame."""
@@ -34,12 +36,22 @@ class Pilot:
         self._number = 0
         self._next_step = 0.0
         self._piece_began = 0.0
+        self._placed = 0
+        self._rivals: set[int] = set()
         self._asked_about = 0
         self._chat_credit = float(CHAT_BURST)
 
     @property
     def held_back(self) -> bool:
-        return self.seat.round is None or self.seat.round.lead(self._number) >= MOST_LEAD
+        round = self.seat.round
+        return round is None or round.lead(self._number) >= MOST_LEAD or self._is_ahead(round)
+
+    def _is_ahead(self, round: Round) -> bool:
+        """With no delay, only the network sets the pace, and it favours the host. So bots on
+        different machines keep level with each other."""
+        laid = [board.placed for board in round.agreed.living if board.number in self._rivals]
+        is_ahead = self._placed >= min(laid, default=inf) + MOST_LEAD
+        return is_ahead and round.seconds < self._piece_began + LONGEST_TURN
 
     @property
     def due(self) -> float:
@@ -51,10 +63,17 @@ class Pilot:
     def begin(self, state: State, round: Round) -> None:
         self._number = self.seat.number or 0
         self._next_step = self._piece_began = 0.0
+        self._placed = 0
         self._chat_credit = CHAT_BURST
         game, rules = round.agreed, round.agreed.rules
         if self._number not in game.boards:
             return
+        here = round.lineup[self._number].machine
+        self._rivals = {
+            number
+            for number, seat in round.lineup.items()
+            if seat.badge.is_bot and seat.machine != here and not state.settings.algo_delay_ms
+        }
         teams: dict[int, tuple[int, ...]] = {}
         for number, board in game.boards.items():
             teams[board.team] = (*teams.get(board.team, ()), number)
@@ -95,7 +114,7 @@ class Pilot:
         """Let the bot act as often as is due. If it has failed, it resigns and this says why.
 
         A guest `lag` seconds from the host can lay only `MOST_LEAD` pieces in that time. No bot
-        goes faster than that, or the host's would win every game at full speed.
+        goes faster than that, or the host's would have the edge on a slow line.
         """
         self._chat_credit = min(CHAT_BURST, self._chat_credit + elapsed / SECONDS_A_CHAT_LINE)
         self._obey(self.runner.poll())
@@ -112,9 +131,9 @@ class Pilot:
         if (round := self.seat.round) is None:
             return
         now, board = round.seconds, round.game.boards[self._number]
-        placed = board.placed
         for _ in range(MOST_STEPS_A_FRAME):
-            if board.placed != placed:
+            if board.placed != self._placed:
+                self._placed = board.placed
                 self._next_step = max(self._next_step, self._piece_began + piece_time)
                 self._piece_began = max(now, self._next_step)
                 return

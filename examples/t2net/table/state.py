@@ -174,7 +174,9 @@ class State(Struct):
                 self.series = Series(seed, self.settings.games, running=True)
                 return self._begin_game()
             case m.NextGame() if idle and self.series.running:
-                return self._begin_game() if self._still_a_contest() else self._end_series()
+                if self._still_a_contest():
+                    return self._begin_game()
+                return [Info("The series ends early: no opponent is left."), *self._end_series()]
             case m.Pause(paused) if not idle and paused != (self.phase is Phase.PAUSED):
                 self.phase = Phase.PAUSED if paused else Phase.PLAYING
                 return [Paused(paused)]
