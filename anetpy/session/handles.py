@@ -41,7 +41,18 @@ class Target(Enum):
 class Player:
     """Someone in the session. Each has one object for as long as it stays."""
 
-    __slots__ = ("_core", "_voucher", "blob", "id", "is_local", "machine", "name", "quiet", "uid", "vars")
+    __slots__ = (
+        "_core",
+        "_voucher",
+        "blob",
+        "id",
+        "is_local",
+        "machine",
+        "name",
+        "quiet",
+        "uid",
+        "vars",
+    )
 
     def __init__(self, core: Core, id: int, name: str, blob: bytes = b"") -> None:
         self._core = core
