@@ -55,6 +55,11 @@ class Window:
         line = fonts.render(text, size, colour, bold=bold, width=width)
         return self.canvas.blit(line, line.get_rect(**{anchor: at}))
 
+    def on_canvas(self, point: Point) -> Point:
+        """Turn a place in the window, such as the mouse's, into one on the canvas."""
+        fitted = self.canvas.get_rect().fit(pygame.Rect((0, 0), pygame.display.get_window_size()))
+        return (pygame.Vector2(point) - fitted.topleft) * self.canvas.width / fitted.width
+
     def _show(self) -> None:
         screen = pygame.display.get_surface()
         assert screen is not None

@@ -9,8 +9,8 @@ from queue import Empty
 
 from msgspec.structs import replace
 
+from anetpy_games.child import Child, Failed
 from t2net.bots import pipe
-from t2net.bots.child import Child
 from t2net.bots.interface import Action, Result, Setup, View
 from t2net.bots.runner import Runner
 
@@ -28,7 +28,7 @@ class IsolatedRunner(Runner):
         self._path = path.absolute()
         self._hang_seconds = hang_seconds
         self._load_seconds = load_seconds
-        self._child: Child | None = None
+        self._child: Child[pipe.Request, pipe.Reply] | None = None
         self._unanswered: deque[pipe.Request] = deque()
         self._counts_late = False
         self._launch()
@@ -82,13 +82,13 @@ class IsolatedRunner(Runner):
             except Empty:
                 if self._patience() != 0:
                     return
-                reply = pipe.Failed(f"did not answer within {self._limit():g} seconds")
+                reply = Failed(f"did not answer within {self._limit():g} seconds")
             self._receive(reply)
 
     def _launch(self) -> None:
         self.error = None
         self._unanswered.clear()
-        self._child = Child(self._path)
+        self._child = Child("t2net.bots.worker", str(self._path), replies=pipe.Reply)
         self._loading = True
         self._waiting_since = time.monotonic()
 
@@ -122,7 +122,7 @@ class IsolatedRunner(Runner):
                 )
                 if action is not None and not outdated:
                     self._answers.append(action)
-            case pipe.Failed(reason):
+            case Failed(reason):
                 self._fail(f"{self._path.name} {reason}")
 
     def _fail(self, error: str) -> None:

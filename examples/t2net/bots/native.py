@@ -12,6 +12,7 @@ from typing import Any, Generic, TypeVar
 
 from cffi import FFI
 
+from anetpy_games import loading
 from t2net.bots.interface import (
     Action,
     Bot,
@@ -76,8 +77,7 @@ class NativeBot(Bot):
         try:
             self._library = ffi.dlopen(str(path))
         except OSError as error:
-            cause = str(error).partition(".  Additionally")[0].rpartition(f"{path}: ")[2]
-            raise BotError(f"is not a library that this machine can load: {cause}") from None
+            raise BotError(loading.unloadable(error, path)) from None
         if missing := [name for name in REQUIRED if not hasattr(self._library, name)]:
             raise BotError(f"does not export {' or '.join(missing)}")
         self._name = path.stem
