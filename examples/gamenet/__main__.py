@@ -1,0 +1,5 @@
+"""`python -m gamenet`."""
+
+from gamenet.cli import main
+
+main()
