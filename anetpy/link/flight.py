@@ -172,7 +172,7 @@ class Flight:
             self._stats.lost += count
             if sent_at > self._untimed_until:
                 self.loss.lose(first, count)
-                self.congestion.on_loss(count, size, sent_at, now)
+                self.congestion.on_loss(count * size, sent_at, now)
                 age = self.largest_acked - first - count + 1
                 if age < _WRITTEN_OFF_MEMORY:
                     self._written_off |= (1 << count) - 1 << age

@@ -23,7 +23,8 @@ _SHARE_OF_CAPACITY = 0.6
 _SHARE_OF_BULK = 0.08
 _CAPACITY_DOUBLING_SECONDS = 20.0
 _REVIEW_SECONDS = 0.25
-_FIRST_RATION = 1000.0
+_DEMAND_SECONDS = 2.0
+_FIRST_RATION = 400.0
 """Bytes of repeats a second. It grows step by step, so that a narrow path objects in time."""
 _RATION_GROWTH = 1.5
 
@@ -35,6 +36,14 @@ class _Repeat:
         self.stream, self.start, self.end = piece
         self.left = left
         self.sent_at = now
+
+
+def _spare(congestion: Congestion, line: float, demand: float, now: float) -> float:
+    """Return the bytes a second that are free for repeats. Old news of a full path counts less."""
+    doublings = min((now - congestion.full_at) / _CAPACITY_DOUBLING_SECONDS, 30)
+    capacity = min(line, congestion.capacity * 2**doublings)
+    spare = _SHARE_OF_CAPACITY * capacity - demand
+    return min(spare, _SHARE_OF_BULK * capacity) if congestion.limited else spare
 
 
 class Redundancy:
@@ -66,33 +75,26 @@ class Redundancy:
         self._demand = self._budget = self._ration = 0.0
 
     def review(self, loss: LossMeter, congestion: Congestion, line: float, now: float) -> None:
-        """Choose the depth."""
-        elapsed = min(max(now - self._reviewed_at, _REVIEW_SECONDS), 3600.0)
-        self._demand += (self._offered / elapsed - self._demand) * min(1.0, elapsed / 2)
+        """Choose the depth, and the bytes to spend until the next review."""
+        elapsed = min(max(now - self._reviewed_at, _REVIEW_SECONDS), _DEMAND_SECONDS)
+        self._demand += (self._offered / elapsed - self._demand) * elapsed / _DEMAND_SECONDS
         demand = max(self._demand, self._offered / max(elapsed, 1.0))
         self._offered, self._reviewed_at, self.review_at = 0, now, now + _REVIEW_SECONDS
-        rate = loss.rate
-        if rate < _LEAST_LOSS:
+        if loss.rate < _LEAST_LOSS:
             self.depth, self.is_on = 0, False
             self.waiting.clear()
             return
-        follow_rate = min(max(loss.follow_rate, rate), 0.9)
+        follow_rate = min(max(loss.follow_rate, loss.rate), 0.9)
         wanted = math.ceil(math.log(_UNCURED) / math.log(follow_rate) - 0.15)
-        doublings = min((now - congestion.full_at) / _CAPACITY_DOUBLING_SECONDS, 30)
-        capacity = min(line, congestion.capacity * 2**doublings)
-        spare = _SHARE_OF_CAPACITY * capacity - demand
-        affordable = (min(spare, _SHARE_OF_BULK * capacity) if congestion.limited else spare) / (
-            demand + 1
-        )
+        affordable = _spare(congestion, line, demand, now) / (demand + 1)
         self.depth = int(max(0, min(wanted, affordable, _MAX_DEPTH)))
-        if self._budget <= 0 and now - congestion.full_at > _REVIEW_SECONDS:
+        if congestion.crowded and not congestion.limited:
+            self._ration /= _RATION_GROWTH**2
+        elif self._budget <= 0 and now - congestion.full_at > _REVIEW_SECONDS:
             self._ration *= _RATION_GROWTH
-        self._ration = max(_FIRST_RATION, min(self._ration, 2 * self.depth * demand))
-        if congestion.limited:
-            self._ration = max(
-                self._ration, min(_SHARE_OF_BULK * congestion.rate, self.depth * demand)
-            )
-        self._budget = min(self._budget, 0.0) + self._ration * max(_REVIEW_SECONDS, min(elapsed, 2))
+        proven = _SHARE_OF_BULK * congestion.rate if congestion.limited else 0.0
+        self._ration = max(_FIRST_RATION, min(max(self._ration, proven), 2 * self.depth * demand))
+        self._budget = min(self._budget, 0.0) + self._ration * elapsed
 
     def due_at(self) -> float:
         """Return when a repeat must go, even alone. Forgets those that have been acknowledged."""

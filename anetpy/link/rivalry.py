@@ -68,15 +68,13 @@ class Rivalry:
 
     def grow(self, share: float, cycle: float, packet_size: int, rate: float) -> None:
         """Grow for a share of a cycle: as a new flow would until the first loss, then slowly."""
-        if self.window:
-            steady = (
-                math.sqrt(self.window * packet_size) * min(max(1.0, cycle / _USUAL_CYCLE), 2.5) ** 2
-            )
-            if self.window < 2 * rate * cycle:  # Whatever happens, stay near what is delivered.
-                self.window += share * (self.window if self._cut_at == -math.inf else steady) / 3
+        if 0 < self.window < 2 * rate * cycle:  # Whatever happens, stay near what is delivered.
+            haste = min(max(1.0, cycle / _USUAL_CYCLE), 2.5) ** 2
+            steady = math.sqrt(self.window * packet_size) * haste
+            self.window += share * (self.window if self._cut_at == -math.inf else steady) * 0.4
 
     def on_loss(self, sent_at: float, now: float) -> None:
         """Back off, once a round trip."""
-        if sent_at > self._cut_at:
+        if self.window and sent_at > self._cut_at:
             self._cut_at = now
             self._last_window = self.window = self.window * _BACK_OFF
