@@ -49,6 +49,12 @@ class Greet(Request[Greeting]):
     login_token: Token = b""
 
 
+class SeenAt(Push):
+    """The client's public address has changed, as when its NAT has given it another port."""
+
+    address: Text
+
+
 class Census(Packed):
     """The answer to a ping from outside any link, and with its defaults, the ping itself."""
 

@@ -21,6 +21,7 @@ from anetpy.lobby.addresses import ServerAddress, key_text
 from anetpy.lobby.calls import Call, Caller, Login
 from anetpy.lobby.chatting import Chat
 from anetpy.lobby.member import Member
+from anetpy.lobby.messages import Greeting, SeenAt
 from anetpy.lobby.relay import Relay
 from anetpy.lobby.watching import LiveList
 from anetpy.node import reports
@@ -29,7 +30,6 @@ from anetpy.node.known_servers import parse_hearsay
 
 if TYPE_CHECKING:
     from anetpy.link import FrozenEndpoint, Link
-    from anetpy.lobby.messages import Greeting
     from anetpy.node.node import Node
 
 _log = logging.getLogger("anetpy")
@@ -78,6 +78,7 @@ class Uplink:
         self.member = Member(self._core, self, partial(reports.public_names, self._core))
         self.sessions = LiveList(self.caller, lambda: self.target)
         self.chat = Chat(self.caller)
+        self.caller.on_push(SeenAt, self._take_new_address)
         self._begin_round(standing.first)
         node.uplink = self._core.server = self
 
@@ -269,6 +270,11 @@ class Uplink:
         self.caller.begin(greeting, is_trusted=is_trusted)
         self._tell_session()
 
+    def _take_new_address(self, seen_at: SeenAt) -> None:
+        if self.caller.greeting:
+            self.caller.greeting.seen_at = seen_at.address
+            self._reroute()
+
     # Losing one.
 
     def _hang_up(self) -> None:
@@ -283,6 +289,9 @@ class Uplink:
 
     def _tell_session(self) -> None:
         self.member.link_changed()
+        self._reroute()
+
+    def _reroute(self) -> None:
         self.relay.reroute(self._node.drivers[self._carrier].addresses())
 
     def _fail(self, problem: Problem, detail: str) -> None:

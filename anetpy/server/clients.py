@@ -10,6 +10,7 @@ from anetpy import limits
 from anetpy.errors import Reason
 from anetpy.lobby import envelope
 from anetpy.lobby.envelope import Push
+from anetpy.lobby.messages import SeenAt
 from anetpy.server.quotas import Bucket
 
 if TYPE_CHECKING:
@@ -28,14 +29,12 @@ _FAREWELL_SECONDS = 1.0
 class Client:
     """One connection."""
 
-    __slots__ = ("_hub", "account", "address", "allowance", "ip", "key", "label", "link", "working")
-
     def __init__(self, hub: Hub, link: Link, address: str) -> None:
         self._hub = hub
         self.link = link
         self.key = link.remote_key
         self.label = self.key[: envelope.LABEL]
-        self.address = address
+        self.path, self.address = link.path, address
         self.ip = _origin(address)
         """What limits are counted against: its IPv4 address, or its IPv6 network."""
         self.account: Account | None = None
@@ -119,8 +118,11 @@ class Clients(dict[bytes, Client]):
                 self._hub.services.take_call(link.context, channel, record)
 
     def link_unreliable(self, link: Link, records: list[Record], now: float) -> None:
-        if link.context:
-            self._hub.relay(link.context, records, now)
+        if client := link.context:
+            if link.path != client.path and link.path:
+                client.path, client.address = link.path, self._hub.driver.describe(link.path[1])
+                client.push(SeenAt(client.address))  # So that it can punch through again.
+            self._hub.relay(client, records, now)
 
     def link_timed_out(self, link: Link, now: float) -> None:
         self.link_closed(link, Reason.TIMED_OUT, "", now)

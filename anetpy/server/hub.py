@@ -87,6 +87,7 @@ class Hub:
         self._waiter = platform.waiter()
         self.driver = platform.driver_class(scheme).listen(url, self._waiter.wake)
         self.driver.serve(local_only=self.driver.local_only)
+        self._own_url = self.driver.addresses()[0]
         self.handle(Greet, self._greet)
         platform.watch(self)
 
@@ -94,7 +95,7 @@ class Hub:
     def url(self) -> str:
         """Where clients reach the server."""
         public = self.settings.public_address
-        return complete_address(public)[1] if public else self.driver.addresses()[0]
+        return complete_address(public)[1] if public else self._own_url
 
     @property
     def address(self) -> str:

@@ -91,7 +91,7 @@ def test_a_first_host_that_has_handed_over_can_take_over_again(net, server):
     assert all_hear_each_other(net, [ada, cal])
 
 
-def test_a_router_that_forgets_its_ports_loses_nothing(net, server):
+def test_a_router_that_forgets_its_ports_loses_nothing_and_is_punched_again(net, server):
     host, guest = party_behind(net, server, Nat.PORT_RESTRICTED, Nat.PORT_RESTRICTED)
     for number in range(100):
         guest.send(HOST, bytes([number]))
@@ -100,6 +100,7 @@ def test_a_router_that_forgets_its_ports_loses_nothing(net, server):
         net.run(0.05)
     net.run(10)
     assert received(host) == [bytes([number]) for number in range(100)]
+    assert relayed_while_talking(net, server, [host, guest]) == 0
 
 
 def test_a_megabyte_is_relayed_through_a_small_mtu():
