@@ -107,8 +107,7 @@ class _NodeStream(_EventStream):
                 self._node.waiter.wake()
             self._read_up_to = core.endpoint.stats.bytes_received
             with self._node.lock:
-                self._unread += core.events
-                core.events = []
+                self._unread += core.take_events()
         return self._unread
 
     def _is_full(self) -> bool:
@@ -140,7 +139,6 @@ class Session(_NodeStream, session.Session):  # type: ignore[misc]
         await self._pump.until(lambda: False)
         if was_open:
             self._unread.clear()
-            self._core.events = []
         return session.Session.close(self, wait=False)
 
     async def freeze(self, path: FilePath) -> None:  # type: ignore[override]

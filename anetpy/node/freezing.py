@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from anetpy import files
-from anetpy.errors import AnetError, DriverError, FreezeError
+from anetpy.errors import AnetError, DriverError, FreezeError, InvalidArgument
 from anetpy.events import Frozen
 from anetpy.files import FilePath
 from anetpy.session import frozen as frozen_cores
@@ -25,7 +25,6 @@ MAGIC = b"anetpy freeze\n"
 VERSION = 1
 
 _DIGEST_SIZE = 32
-_NOTICE_SECONDS = 3.0
 
 
 class FrozenNode(msgspec.Struct):
@@ -45,7 +44,7 @@ class Freezing:
         self._path = path
         self._report = report
         self.error: str | None = None
-        self.deadline = node.core.now + _NOTICE_SECONDS
+        self.deadline = node.core.now + frozen_cores.NOTICE_SECONDS
         node.core.endpoint.pause(node.core.now)
 
     def tick(self) -> bool:
@@ -107,8 +106,12 @@ def _serve_if_host(node: Node) -> None:
 
 def start(node: Node, path: FilePath, *, report: bool) -> Freezing:
     """Start freezing. With `report`, the outcome comes as a `Frozen` event."""
+    if not isinstance(path, str | os.PathLike):
+        raise InvalidArgument(f"cannot freeze to {path!r}, which is not a path")
     with node.acting():
         node.core.check_joined()
+        if not node.core.is_open:
+            raise FreezeError("the session ended before it could be frozen")
         if node.errand:
             raise FreezeError("the session is being frozen already")
         node.errand = errand = Freezing(node, path, report=report)

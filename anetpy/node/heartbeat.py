@@ -34,6 +34,12 @@ def unwatch(serviced: Serviced) -> None:
         _watched.discard(serviced)
 
 
+def watched() -> list[Serviced]:
+    """Return all that is watched."""
+    with _lock:
+        return list(_watched)
+
+
 def _run() -> None:
     time.sleep(INTERVAL)
     while _beat_all():
@@ -43,9 +49,9 @@ def _run() -> None:
 def _beat_all() -> bool:
     global _thread
     with _lock:
-        watched = list(_watched)
-        if not watched:
+        everyone = list(_watched)
+        if not everyone:
             _thread = None
-    for serviced in watched:
+    for serviced in everyone:
         serviced.beat()
-    return bool(watched)
+    return bool(everyone)

@@ -39,13 +39,28 @@ class Errand(Protocol):
         """Take the next step, and tell whether the job is over."""
 
 
+class _Closing:
+    """The errand for a `close` that came in the middle of a poll."""
+
+    deadline = -math.inf
+
+    def __init__(self, node: Node, detail: str) -> None:
+        self._node, self._detail = node, detail
+
+    def tick(self) -> bool:
+        self._node.core.depart(self._detail)
+        return True
+
+
 class Node:
     """Everything is done under `lock`, which is let go only while waiting."""
 
     def __init__(self, platform: Platform, config: Config, game: str, codec: Codec) -> None:
         logs.configure(config)
         if config.fault:
-            raise AnetError("failing on purpose, because the settings say fault=1")
+            from anetpy.node.crashes import fail_on_purpose
+
+            fail_on_purpose()
         self.platform = platform
         self.lock = threading.RLock()
         self.waiter = platform.waiter()
@@ -59,6 +74,7 @@ class Node:
         self.uplink: Uplink | None = None
         self.is_buffered = False
         self.is_released = False
+        self.thread = threading.get_ident()
         self.started = self._last_poll = platform.now()
         self._accounted_until = self.started + _STALL
         self._is_servicing = self._is_waiting = False
@@ -129,13 +145,31 @@ class Node:
         core.tick()
         if self.uplink and core.is_open:
             self.uplink.tick()
-        if self.errand and core.is_open and self.errand.tick():
+        if (errand := self.errand) and core.is_open and errand.tick() and self.errand is errand:
             self.errand = None
         if core.is_open:
             for (index, remote), datagrams in core.transmit():
                 drivers[index].send(remote, datagrams, now)
-        elif not self.is_released:
+        if not (core.is_open or self.is_released):
             self._finish()
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether some thread is in the middle of polling."""
+        return self._is_servicing or self._is_waiting
+
+    def depart(self, detail: str) -> bool:
+        """Start closing. Return False if that has to wait, because it has interrupted a poll."""
+        with self.lock:
+            if self._is_servicing:  # From `admit`, or a signal handler.
+                self.errand = _Closing(self, detail)
+                self.waiter.wake()
+                return False
+            self.errand = None
+            self.core.depart(detail)
+            self.service()
+            self.wake_poll()
+            return True
 
     def wait_until(self, is_done: Callable[[], object], timeout: float) -> None:
         """Keep servicing until something is so, the session ends, or time is up."""

@@ -147,6 +147,10 @@ class Platform:
         """Undo `watch`."""
         heartbeat.unwatch(serviced)
 
+    def unattended(self) -> list[Serviced]:
+        """Return what is watched, and gets nothing done unless the game polls it."""
+        return [] if self.works_between_polls else heartbeat.watched()
+
 
 def driver_handles(drivers: Sequence[Driver]) -> list[int]:
     """Return everything that `drivers` want waited on."""

@@ -15,7 +15,7 @@ from anetpy.driver import Status
 from anetpy.errors import JoinRefused, NotJoined, Reason
 from anetpy.events import Event
 from anetpy.files import FilePath
-from anetpy.node import freezing, reports
+from anetpy.node import companions, freezing, reports
 from anetpy.node.node import Node
 from anetpy.session import checks
 from anetpy.session.admission import Admit
@@ -61,7 +61,7 @@ class Session:
         node, core = self._node, self._core
         with self._lock:
             node.service()
-            events, core.events = core.events, []
+            events = core.take_events()
         if events or timeout == 0:
             return events
         seconds = checks.seconds(timeout)
@@ -69,8 +69,7 @@ class Session:
             node.platform.sleep(seconds)  # A loop that is paced by `poll` must not start to spin.
         node.wait_until(lambda: core.events, seconds)
         with self._lock:
-            events, core.events = core.events, []
-        return events
+            return core.take_events()
 
     def send(
         self,
@@ -114,7 +113,7 @@ class Session:
         """
         core = self._core
         self._node.service()
-        self._node.wait_until(lambda: core.was_joined, checks.seconds(timeout))
+        companions.wait_until(self._node, lambda: core.was_joined, checks.seconds(timeout))
         if core.was_joined:
             return
         with self._lock:
@@ -131,15 +130,10 @@ class Session:
         `is_open` is false; calling it again then gives the answer.
         """
         node, core = self._node, self._core
-        with self._lock:
-            if core.is_open:
-                node.errand = None
-                core.depart(checks.detail(reason))
-                node.service()
-                node.wake_poll()
-        if wait and not node.is_released:
-            node.wait_until(lambda: False, math.inf)
-            core.events = []
+        if not node.depart(checks.detail(reason)):
+            return False
+        if wait:
+            companions.wait_until(node, lambda: False, math.inf)
         return core.departure.delivered if core.departure else core.endpoint.queued == 0
 
     def freeze(self, path: FilePath, *, wait: bool = True) -> None:
@@ -150,7 +144,7 @@ class Session:
         """
         errand = freezing.start(self._node, path, report=not wait)
         if wait:
-            self._node.wait_until(errand.is_over, math.inf)
+            companions.wait_until(self._node, errand.is_over, math.inf)
             errand.check()
 
     # Where things stand.

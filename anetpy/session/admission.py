@@ -68,7 +68,12 @@ class Admission:
     def tick(self) -> None:
         """Give up on joiners that never said hello."""
         while self.deadline <= self._core.now:
-            self._abort_oldest()
+            link = next(iter(self._waiting))
+            if link.paused:
+                del self._waiting[link]
+                self.expect(link)
+            else:
+                self._abort_oldest()
 
     def turn_all_away(self) -> None:
         """Refuse everyone who waits, because this machine no longer hosts."""
@@ -96,6 +101,8 @@ class Admission:
 
     def _refusal(self, hello: p.Hello) -> tuple[Reason, str] | None:
         core, roster = self._core, self._core.roster
+        if not core.is_host:
+            return Reason.NOT_HOSTING, "the host has changed"
         if hello.game != core.game:
             return Reason.WRONG_GAME, "another game is hosted at that address"
         if hello.message_types != core.codec.fingerprint:

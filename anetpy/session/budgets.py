@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from msgspec import structs
+
 from anetpy import limits
 from anetpy.errors import SendQueueFull
 from anetpy.session.handles import Player
@@ -38,6 +40,12 @@ class Budgets:
         if kept + size > limits.SESSION_BUDGET + self._counted_twice():
             raise SendQueueFull("the session is near its limit of 256 MiB queued; poll first")
         return over
+
+    def check_lockstep(self, addressed: Plan, size: int) -> None:
+        """Raise `SendQueueFull` if the log would take anyone over budget for one player's sake."""
+        core = self._core
+        if core.is_host and isinstance(addressed.to, Player):
+            self.check(structs.replace(addressed, peers=list(core.peers.values())), size)
 
     def note_shared(self, peers: list[Peer], size: int) -> None:
         """Record that one large record has just been queued for all of `peers`."""

@@ -2,7 +2,8 @@
 
 A guest asks the host the time every two seconds, or every fifteen on a cable. Queues and
 polling only ever add delay, so the quickest trip in each direction is the truest, and the offset
-lies midway between the two.
+lies midway between the two. A guest that polls once a frame would find every answer equally late,
+so it asks the host to hold each for a different part of a frame.
 """
 
 from __future__ import annotations
@@ -23,6 +24,8 @@ _FIRST_INTERVAL, _FIRST_SAMPLES = 0.11, 12
 _SAMPLES_KEPT = 24
 _INTERVAL_ON_A_LINE, _FIRST_SAMPLES_ON_A_LINE = 15.0, 3  # A cable has no jitter to see through.
 _BYTES_PER_SAMPLE = 64
+_LONGEST_HOLD = 0.034
+_SPREAD = (5**0.5 - 1) / 2  # Multiples of it fall evenly over a frame, however few there are.
 _MICROSECONDS = 1_000_000
 
 
@@ -34,6 +37,8 @@ class Clock:
         self._born = core.now
         self._samples: deque[tuple[float, float]] = deque(maxlen=_SAMPLES_KEPT)
         self._asked = 0
+        self._ask_at = math.inf
+        self._owed: dict[Peer, tuple[float, int, int]] = {}
         self._offset = -core.now
         self._latest = 0.0
         self.deadline = math.inf
@@ -50,7 +55,7 @@ class Clock:
     def set(self, microseconds: int) -> None:
         """Start from a first, rough reading."""
         self._offset = microseconds / _MICROSECONDS - self._core.now
-        self.deadline = self._core.now
+        self.ask_now()
 
     def freeze(self) -> tuple[float, float]:
         """Return the time, and when it was read on this machine's own clock."""
@@ -60,20 +65,32 @@ class Clock:
         """Undo `freeze`. A machine's own clock is the same in each of its processes."""
         self._latest = reading
         self._offset = reading - min(read_at, self._core.now)
-        self.deadline = self._core.now
+        self.ask_now()
 
     def tick(self) -> None:
-        """Ask the host."""
-        core = self._core
-        leader = core.role.leader
-        if leader is None:
-            self.deadline = math.inf
-            return
+        """Send the answers that are due, and ask the host if it is time."""
+        now, leader = self._core.now, self._core.role.leader
+        for peer in [peer for peer, (due, _, _) in self._owed.items() if due <= now]:
+            _, asked, heard = self._owed.pop(peer)
+            answer = (asked, heard, max(self.microseconds() - heard, 0))
+            peer.link.send_unreliable(p.CLOCK, p.encode(answer))
+        if leader and now >= self._ask_at:
+            self._ask(leader)
+        owed = [due for due, _, _ in self._owed.values()]
+        self.deadline = min([self._ask_at if leader else math.inf, *owed])
+
+    def ask_now(self) -> None:
+        """Ask without waiting for the interval, as of a new host."""
+        self._ask_at = self.deadline = self._core.now
+
+    def _ask(self, leader: Peer) -> None:
+        now = self._core.now
+        self._ask_at = now + self._interval(leader)
         if not leader.link.paused:
-            asked = round((core.now - self._born) * _MICROSECONDS)
-            leader.link.send_unreliable(p.CLOCK, p.encode((asked, None)))
+            hold = round(self._asked * _SPREAD % 1 * _LONGEST_HOLD * _MICROSECONDS)
+            asked = round((now - self._born) * _MICROSECONDS)
+            leader.link.send_unreliable(p.CLOCK, p.encode((asked, None, hold)))
             self._asked += 1
-        self.deadline = core.now + self._interval(leader)
 
     def _interval(self, leader: Peer) -> float:
         path = leader.link.path
@@ -86,13 +103,15 @@ class Clock:
     def take(self, peer: Peer, record: bytes) -> None:
         """Answer a guest, or take the host's answer."""
         core = self._core
-        asked, answer = p.decode_clock(record)
-        if answer is None and isinstance(core.role, Authority):
-            peer.link.send_unreliable(p.CLOCK, p.encode((asked, self.microseconds())))
+        asked, heard, hold = p.decode_clock(record)
+        if heard is None and isinstance(core.role, Authority):
+            due = core.now + min(hold / _MICROSECONDS, _LONGEST_HOLD)
+            self._owed[peer] = (due, asked, self.microseconds())
+            self.deadline = min(self.deadline, due)
             core.role.check_address(peer)
-        elif answer is not None and peer is core.role.leader:
-            theirs = answer / _MICROSECONDS
-            self._samples.append((theirs - self._born - asked / _MICROSECONDS, theirs - core.now))
+        elif heard is not None and peer is core.role.leader:
+            there = (heard - asked) / _MICROSECONDS - self._born
+            self._samples.append((there, (heard + hold) / _MICROSECONDS - core.now))
             at_most = min(there for there, _ in self._samples)
             at_least = max(back for _, back in self._samples)
             self._offset = (at_most + at_least) / 2

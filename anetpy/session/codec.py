@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 import msgspec
@@ -54,6 +54,8 @@ class Codec:
 
 
 def _checked(types: Sequence[type[msgspec.Struct]]) -> list[type[msgspec.Struct]]:
+    if not isinstance(types, Collection):
+        raise InvalidArgument(f"`messages` takes a list of msgspec.Struct classes, not {types!r}")
     for kind in types:
         if not (isinstance(kind, type) and issubclass(kind, msgspec.Struct)):
             raise InvalidArgument(f"`messages` takes msgspec.Struct classes, not {kind!r}")

@@ -85,6 +85,8 @@ class Core:
         self.machine = 0
         self.is_joined = self.was_joined = False
         self.is_open = True
+        self._seems_open = False
+        """Lost, but the game may still be acting on earlier events. What it does goes nowhere."""
         self.ending: SessionLost | None = None
         self.departure: Departure | None = None
         self.closing_links: list[Link] = []
@@ -174,7 +176,9 @@ class Core:
     def depart(self, detail: str) -> None:
         """Start leaving."""
         self.outbox.forget_plan()
-        if not self.is_joined:
+        if not self.is_open:
+            self._seems_open = False
+        elif not self.is_joined:
             self.end(Reason.LEFT, detail)
             self.events.clear()
         elif self.departure is None:
@@ -189,6 +193,7 @@ class Core:
         self.ending = SessionLost(reason, detail)
         if self.departure is None:
             self.events.append(self.ending)
+            self._seems_open = self.was_joined
         for link in list(self.endpoint.links.values()):
             link.context = None
             if not (self.server and link is self.server.link):  # It may carry the others' farewell.
@@ -202,6 +207,8 @@ class Core:
 
     def check_joined(self) -> None:
         """Raise unless the game may act in the session."""
+        if self._seems_open:
+            return
         if not self.is_open or self.departure:
             raise NotJoined("the session is closed")
         if not self.is_joined:
@@ -239,6 +246,16 @@ class Core:
                 self.outbox.release()
 
     # Called by the node.
+
+    def take_events(self) -> list[Event]:
+        """Hand over what has happened. A game that has called `close` is told no more."""
+        events, self.events = self.events, []
+        if self.departure:
+            return []
+        if self.ending:
+            self._seems_open &= self.ending in events
+            return events[: events.index(self.ending) + 1] if self.ending in events else []
+        return events
 
     def excuse(self, seconds: float) -> None:
         """Note that this machine has stalled, which is no fault of its peers."""

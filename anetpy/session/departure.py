@@ -39,7 +39,9 @@ class Departure:
             if is_drained or self._is_stuck():
                 self.delivered = is_drained
                 self._say_farewell()
-        if self._awaited is not None and all(link.is_closed for link in self._awaited):
+        if self._awaited is None or not all(link.is_closed for link in self._awaited):
+            return
+        if all(link.is_closed for link in core.closing_links) or core.uptime >= self._give_up:
             self.delivered &= all(link.delivered_all for link in self._awaited)
             core.end(Reason.LEFT, self._detail)
 
@@ -88,7 +90,8 @@ class Departure:
         core = self._core
         reason = Reason.HOST_CLOSED if core.is_host else Reason.LEFT
         # Guests hear of a guest's going from the host, so only the host's answer is awaited.
-        self._awaited = [link for link in core.closing_links if not link.is_closed]
+        self._awaited = []
+        self._give_up = core.uptime + _FAREWELL_SECONDS  # For those that were kicked just before.
         for peer in core.peers.values():
             if not peer.ended and (core.is_host or peer is core.role.leader):
                 self._awaited.append(peer.link)

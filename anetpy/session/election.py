@@ -37,7 +37,8 @@ class Election:
         self._follower = follower
         self._timeout = core.config.timeout
         self._shown: tuple[int, p.Mark, bool] | None = None
-        self._next_canvass = 0.0
+        self._next_canvass = -math.inf
+        self._alerted: set[int] = set()
         self._lost_at = self._give_up = math.inf
         self.lost: tuple[Reason, str] | None = None
         """Why the host is gone. There is no way back to it."""
@@ -77,8 +78,8 @@ class Election:
         return min(_LONGEST_BEAT, self._timeout / 16)
 
     def _wait_for_others(self) -> None:
-        # Their keep-alives were up to a quarter of the time-out out of step with ours.
-        self._give_up = self._core.uptime + self._timeout / 2 + 1
+        # One that has stalled needs a whole time-out, after it wakes, to lose the host too.
+        self._give_up = self._core.uptime + 1.25 * self._timeout + 1
 
     def _campaign(self) -> None:
         core = self._core
@@ -94,6 +95,15 @@ class Election:
             self._take_over(*self.lost)
         elif core.uptime >= self._give_up or not any(map(self._is_heard, others)):
             core.end(*self.lost)
+        elif candidate == core.machine:
+            self._alert(others)
+
+    def _alert(self, others: list[Peer]) -> None:
+        """Make those that have shown no doubt check on the host; one just thawed would not."""
+        for peer in others:
+            if not peer.ballot and peer.machine not in self._alerted:
+                self._alerted.add(peer.machine)
+                peer.tell(p.Ballot(self._core.roster.epoch, False, None))
 
     def _is_heard(self, peer: Peer) -> bool:
         is_recent = peer.link.silence(self._core.now) < self._timeout / 3

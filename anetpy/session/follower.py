@@ -51,7 +51,7 @@ class Follower(Role):
         if link.path and link.path[0] != RELAY:
             core.peers.viewpoint = link.path
         core.peers.route_all()
-        core.clock.deadline = core.now
+        core.clock.ask_now()
         self.roster_changed()
 
     def audience(self) -> list[Peer]:
@@ -66,7 +66,11 @@ class Follower(Role):
             self._core.replica.append(entry, p.decode_change(entry))
 
     def take_notice(self, peer: Peer, notice: p.Notice) -> None:
-        core = self._core
+        core, leader = self._core, self.leader
+        if isinstance(notice, p.Claim | p.Ballot) and leader.may_be_frozen and leader.link.paused:
+            # A host that had frozen would have told the others, and they would not be voting.
+            leader.may_be_frozen = False
+            leader.link.hold(0, core.now)
         match notice:
             case p.Claim(epoch):
                 peer.claim, self.deadline = epoch, core.now
@@ -124,6 +128,7 @@ class Follower(Role):
 
     def tick(self) -> None:
         core, abdication = self._core, self.leader.abdication
+        self.leader.may_be_frozen &= self.leader.link.paused
         if (
             abdication
             and abdication.epoch > self.epoch

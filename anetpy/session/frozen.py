@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from msgspec import Struct, structs
 
-from anetpy import events
+from anetpy import events, limits
 from anetpy.errors import Reason
 from anetpy.link import Endpoint, FrozenEndpoint
 from anetpy.session import frozen_events
@@ -22,6 +22,10 @@ from anetpy.session.tables import Download, Entry, Table
 
 if TYPE_CHECKING:
     from anetpy.session.core import Core
+
+
+NOTICE_SECONDS = 3.0
+"""How long peers are given to acknowledge that a freeze is coming."""
 
 
 class FrozenDownload(Struct):
@@ -56,6 +60,8 @@ class FrozenCore(Struct):
     machine: int
     endpoint: FrozenEndpoint
     peers: list[Peer]
+    answering: list[int]
+    """The machines that were alive at the freeze."""
     viewpoint: Any
     follower: FrozenFollower | None
     """None on the host."""
@@ -85,6 +91,7 @@ def freeze(core: Core) -> FrozenCore:
         machine=core.machine,
         endpoint=core.endpoint.freeze(),
         peers=[structs.replace(peer, link=peer.link.id) for peer in core.peers.values()],
+        answering=[id for id, peer in core.peers.items() if _has_answered(core, peer)],
         viewpoint=core.peers.viewpoint,
         follower=_freeze_follower(role) if isinstance(role, Follower) else None,
         snapshot=core.roster.snapshot(),
@@ -101,6 +108,10 @@ def freeze(core: Core) -> FrozenCore:
         serial=core.outbox.serial,
         events=frozen_events.freeze(core),
     )
+
+
+def _has_answered(core: Core, peer: Peer) -> bool:
+    return peer.link.heard and peer.link.silence(core.now) < NOTICE_SECONDS
 
 
 def _freeze_follower(role: Follower) -> FrozenFollower:
@@ -171,6 +182,10 @@ def _thaw_peers(core: Core, frozen: FrozenCore) -> None:
         if link is None:  # It had ended, and the roster has yet to say so.
             link = core.endpoint.ended_link(core.now)
             peer.ended = peer.ended or (Reason.LEFT, "")
+        elif peer.machine in frozen.answering and not link.paused:
+            # It may have frozen since, and could not tell us. If not, it answers at once.
+            link.hold(min(frozen.clock[1] - core.now, 0) + limits.PAUSE_SECONDS, core.now)
+            peer.may_be_frozen = True
         peer.link, peer.feed.next_round = link, 0.0
         core.peers.add(peer)
         core.inbox.adopt(peer)

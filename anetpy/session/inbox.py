@@ -160,8 +160,13 @@ class Inbox:
         delivery: Delivery,
         messages: list[bytes],
     ) -> None:
-        sender, to = self.sender(peer.machine, sender_id), self._core.roster.recipient(to_id)
-        if sender is not None and to is not None and self.is_for_us(to):
+        sender, roster = self.sender(peer.machine, sender_id), self._core.roster
+        if to_id < p.TO_HOST:
+            # Who was in the group is for the sender to say: it may have changed since.
+            to: Player | Group | Target | None = roster.group_past_or_present(p.TO_HOST - to_id)
+        elif (to := roster.recipient(to_id)) is not None and not self.is_for_us(to):
+            return
+        if sender is not None and to is not None:
             self.deliver(sender, to, channel, delivery, messages)
 
     def _retake(self, peer: Peer, lane: int, records: list[tuple[int, bytes]]) -> None:

@@ -94,6 +94,7 @@ class Outbox:
             return
         run = Run(to, delivery, channel, sender, plan, [data])
         if delivery is _LOCKSTEP:
+            self._budgets.check_lockstep(plan, len(data))
             self._core.requests.submit(p.Lockstep(*plan.route[1:], channel, data))
             self.sent += 1
         elif self._core.seats.pending:
@@ -149,6 +150,8 @@ class Outbox:
         if type(delivery) is not Delivery:
             raise InvalidArgument(f"delivery must be a Delivery, not {delivery!r}")
         checks.number(channel, "a channel", 0, limits.CHANNELS - 1)
+        if not self._core.is_open:
+            return None
         return address(self._core, self._core.seats.speaker(sender), to, delivery)
 
     def _check_size(self, data: bytes, delivery: Delivery) -> None:

@@ -44,6 +44,8 @@ class Peer(p.Packed, eq=False):
     waiting_bytes: int = 0
     feed: Feed = field(default_factory=Feed)
 
+    may_be_frozen: bool = False
+    """After a thaw: its link is held on a guess, not on its word."""
     following: bool = False
     """On the host: it is sent the log."""
     catching_up: bool = False

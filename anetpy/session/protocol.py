@@ -375,4 +375,4 @@ decode_notice = msgpack.Decoder(Notice).decode
 decode_route = msgpack.Decoder(Route).decode
 decode_postcard = msgpack.Decoder(Postcard).decode
 decode_batch = msgpack.Decoder(Annotated[list[bytes], Meta(max_length=LARGEST_BATCH)]).decode
-decode_clock = msgpack.Decoder(tuple[Count, Count | None]).decode
+decode_clock = msgpack.Decoder(tuple[Count, Count | None, Count]).decode

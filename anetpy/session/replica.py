@@ -166,7 +166,7 @@ class Replica:
                 roster.groups[id] = Group(core, id, name)
                 core.events.append(events.GroupCreated(roster.groups[id]))
             case p.GroupDropped(id) if id in roster.groups:
-                core.events.append(events.GroupRemoved(roster.groups.pop(id)))
+                core.events.append(events.GroupRemoved(roster.remove_group(id)))
             case p.Membership(id, player, is_member):
                 if id in roster.groups and player in roster.players:
                     self._set_member(roster.groups[id], roster.players[player], is_member)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from anetpy import limits
 from anetpy.session.handles import ALL, HOST, Group, Player, Target
 from anetpy.session.protocol import (
     MACHINE_IDS,
@@ -51,6 +52,7 @@ class Roster:
         self.machines = {machine.id: machine for machine in snapshot.machines}
         self.players: dict[int, Player] = {}
         self.groups: dict[int, Group] = {}
+        self._former_groups: dict[int, Group] = {}
         self._seated: dict[int, list[Player]] = {}
         for id, name, blob in snapshot.players:
             if id % MACHINE_IDS not in self.machines or id in self.players:
@@ -112,6 +114,17 @@ class Roster:
         if to == TO_ALL:
             return ALL
         return HOST if to == TO_HOST else self.groups.get(TO_HOST - to)
+
+    def remove_group(self, id: int) -> Group:
+        """Remove a group, but remember it for the messages that are on their way to it."""
+        group = self._former_groups[id] = self.groups.pop(id)
+        if len(self._former_groups) > limits.GROUPS:
+            del self._former_groups[next(iter(self._former_groups))]
+        return group
+
+    def group_past_or_present(self, id: int) -> Group | None:
+        """Return a group, even one that has lately been removed."""
+        return self.groups.get(id) or self._former_groups.get(id)
 
     def guests(self) -> Iterator[Machine]:
         """Yield the machines that neither host nor are on their way out, oldest first."""

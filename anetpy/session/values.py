@@ -113,6 +113,8 @@ def _key(key: object) -> object:
 def _scalar_key(key: object) -> object:
     if key is None or type(key) in (str, bytes, int, float, bool):
         return key
+    if isinstance(key, int | str):  # An enum's member, as it would be for a value.
+        return int(key) if isinstance(key, int) else str.encode(key).decode()
     raise InvalidArgument(f"a {type(key).__name__} cannot be a key in plain data")
 
 

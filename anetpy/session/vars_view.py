@@ -43,6 +43,12 @@ class Vars(MutableMapping[str | int, Any]):
         with self._core.acting():
             self._core.variables.delete(self.table, key)
 
+    def setdefault(self, key: str | int, default: Any = None) -> Any:
+        """Return a variable, first writing `default` if there is none. The result is read-only."""
+        if key not in self:
+            self.set(key, default)
+        return self[key]
+
     @property
     def pending(self) -> dict[str | int, tuple[int, int]]:
         """Large values on their way here: for each key, the bytes received and the total."""

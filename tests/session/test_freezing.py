@@ -153,3 +153,28 @@ def test_a_bad_file_gets_a_clear_error_and_is_kept(path, spoil, complaint):
     with pytest.raises(FreezeError, match=complaint):
         net.thaw(path)
     assert path.exists()
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_both_ends_may_be_frozen_at_once_and_thaw_far_apart(tmp_path, first):
+    net = Network(1, delay=0.02)
+    sessions = party(net)
+    order = [first, 1 - first]
+    for who in order:
+        sessions[who].freeze(tmp_path / str(who))
+    for who in order:
+        sessions[who] = net.machine(sessions[who]).thaw(tmp_path / str(who))
+        net.run(50)
+    assert [session.is_host for session in sessions] == [True, False]
+    assert names(sessions[0]) == names(sessions[1]) == ["Ada", "Ben"]
+
+
+def test_a_guest_that_thaws_after_the_host_crashed_joins_the_election(path):
+    net = Network(1, delay=0.02)
+    host, heir, frozen = party(net, 3)
+    frozen.freeze(path)
+    net.machine(host).crash()
+    net.run(40)
+    thawed = net.machine(frozen).thaw(path)
+    net.run(20)
+    assert names(heir) == names(thawed) == ["Ben", "Cal"]

@@ -237,3 +237,11 @@ def test_bad_arguments_raise_and_leave_the_port_free(arguments, error):
     with pytest.raises(error):
         machine.host(**{"name": "A", "game": GAME, **arguments})
     assert machine.host("A", game=GAME).is_open
+
+
+def test_close_may_interrupt_a_poll():
+    net = Network(1, delay=0.01)
+    host = net.host("A", game=GAME, admit=lambda request: host.close())
+    refusal(net.join(host.address, game=GAME))
+    net.run(3)
+    assert not host.is_open

@@ -322,3 +322,25 @@ def test_lockstep_gives_everyone_one_order():
     assert story(orders[0]) == story(orders[1]) == story(orders[2])
     for name in "Ada", "Ben", "Cal", "Dee":
         assert [m.data for m in only(Message, orders[1]) if m.sender.name == name] == numbered(50)
+
+
+def test_a_game_may_answer_events_that_came_with_session_lost():
+    net = Network(1, delay=0.02)
+    host, guest = party(net, migrate=False)
+    host.send(ALL, b"ping")
+    host.close()
+    message, lost = guest.poll()
+    guest.send(message.sender, b"pong")
+    guest.me.vars["seen"] = True
+    assert (lost.reason, guest.poll()) == (Reason.HOST_CLOSED, [])
+    with pytest.raises(anetpy.NotJoined):
+        guest.send(ALL, b"too late")
+
+
+def test_the_hosts_lockstep_send_to_one_player_raises_rather_than_drop_everyone():
+    net = Network(1, delay=0.01)
+    host, guest = party(net)
+    for _ in range(2):
+        host.send(seen_by(host, guest), bytes(15 * MIB), delivery=Delivery.LOCKSTEP)
+    with pytest.raises(anetpy.SendQueueFull):
+        host.send(seen_by(host, guest), bytes(15 * MIB), delivery=Delivery.LOCKSTEP)

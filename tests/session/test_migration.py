@@ -210,3 +210,13 @@ def test_a_new_host_without_admit_lets_nobody_in():
         net.join(heir.address, game=GAME, player="Eve").wait_joined()
     heir.admit = lambda request: True
     net.join(heir.address, game=GAME, player="Cal").wait_joined()
+
+
+def test_an_election_waits_for_a_voter_that_is_stalled():
+    net = Network(1, delay=0.02)
+    host, heir, stalled = party(net, 3)
+    net.machine(stalled).stall(40)
+    net.run(1)
+    net.machine(host).crash()
+    net.run(60)
+    assert_together([heir, stalled], heir)

@@ -239,3 +239,39 @@ def test_a_clock_that_starts_late_or_ticks_coarsely_changes_nothing(start):
     net.run(1)
     assert received(host) == [b"%d" % number for number in range(300)]
     assert net.machine(guest).sent_datagrams - before < 330
+
+
+@pytest.mark.parametrize("change", ["member", "group"])
+def test_a_message_to_a_group_arrives_though_the_group_changes_right_after(change):
+    net = Network(1, delay=0.02)
+    host, guest = party(net)
+    host.flush()
+    red = host.create_group("red")
+    red.add(seen_by(host, guest))
+    net.run(1)
+    host.send(red, b"dismissed")
+    red.remove(seen_by(host, guest)) if change == "member" else host.remove_group(red)
+    net.run(1)
+    assert [(m.to.name, m.data) for m in only(anetpy.Message, guest.poll())] == [
+        ("red", b"dismissed")
+    ]
+
+
+def test_closing_does_not_wait_long_for_a_kicked_machine_that_is_gone():
+    net = Network(1, delay=0.02)
+    host, guest = party(net)
+    net.machine(guest).crash()
+    host.kick(seen_by(host, guest))
+    started = net.now
+    assert host.close()
+    assert net.now - started < 3
+
+
+@pytest.mark.parametrize("frame", [1 / 60, 1 / 30])
+def test_the_clock_is_right_where_only_the_guest_polls_once_a_frame(frame):
+    net = Network(1, delay=0.001)
+    (host,) = party(net, 1)
+    guest = net.join(host.address, game=GAME)
+    net.machine(guest).frame = frame
+    net.run(3)
+    assert abs(guest.clock - host.clock) < 0.005

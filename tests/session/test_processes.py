@@ -187,3 +187,17 @@ def test_importing_loads_only_what_every_game_needs(spawn):
     assert "anetpy.node.session" in loaded
     heavy = {"spake2", "ifaddr", "platformdirs", "importlib.metadata", "charset_normalizer", "rich"}
     assert not heavy.intersection(loaded)
+
+
+def test_one_thread_can_wait_on_a_guest_whose_host_it_also_runs():
+    host = anetpy.host("A", game=GAME, at=LOCAL)
+    guest = anetpy.join(host.address, game=GAME, player="Ben")
+    guest.wait_joined(PATIENCE)
+    guest.send(HOST, b"bye")
+    assert guest.close()
+    assert story(host.poll())[1:] == [
+        ("PlayerJoined", "Ben"),
+        ("Message", "Ben"),
+        ("PlayerLeft", "Ben"),
+    ]
+    host.close()

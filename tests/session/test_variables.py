@@ -198,3 +198,9 @@ def test_a_machines_variables_have_a_budget():
         host.me.vars[3] = bytes(16 * MIB)
     del host.me.vars[0]
     host.me.vars[3] = bytes(16 * MIB)
+
+
+def test_what_setdefault_returns_is_read_only_too():
+    (host,) = party(Network(1), 1)
+    with pytest.raises(anetpy.ReadOnlyValue):
+        host.vars.setdefault("bag", []).append("rope")
