@@ -3,6 +3,7 @@
 When the host goes, the machine that the session picks starts a server from its own client's copy.
 """
 
+import math
 from contextlib import suppress
 from random import Random
 
@@ -17,7 +18,8 @@ from kamikaze.maps import Map
 from kamikaze.server import Server
 from kamikaze.world import MOST_SEATS, Verb
 
-PARTING_SECONDS = 5
+PARTING_SECONDS = 10
+"""How long a leaving host waits while nothing more of what it sent arrives."""
 
 
 class Game:
@@ -61,12 +63,12 @@ class Game:
 
     def close(self) -> None:
         """Leave. A host first lets its last words arrive: after its successor's, they are void."""
-        deadline = self.session.clock + PARTING_SECONDS
-        while self.session.is_host and self.session.is_open and self.session.clock < deadline:
-            if not any(player.queued for player in self.session.players.values()):
-                break
-            self.session.poll(1 / p.TICKS_A_SECOND)
-        self.session.close()
+        session, least, deadline = self.session, math.inf, math.inf
+        while session.is_host and session.is_open and least and session.clock < deadline:
+            if (queued := sum(player.queued for player in session.players.values())) < least:
+                least, deadline = queued, session.clock + PARTING_SECONDS
+            session.poll(1 / p.TICKS_A_SECOND)
+        session.close()
 
     def _watches(self, player: Player) -> bool:
         """A machine has one keyboard, so only its first player gets a seat."""

@@ -11,7 +11,7 @@ from typer import Option
 import anetpy
 from anetpy import kit
 from anetpy_games import command
-from anetpy_games.command import Address, At, Json, Name, Password, Problem, Seed
+from anetpy_games.command import Address, Json, Name, Password, Problem, Seed
 from strategia import terminal, words
 from strategia.bot import Bot
 from strategia.debugger import Debugger
@@ -43,7 +43,10 @@ def play_alone(context: typer.Context) -> None:
 
 @app.command()
 def kernel(
-    at: At = command.DEFAULT_ADDRESS,
+    at: Annotated[
+        list[str] | None,
+        Option(metavar="ADDRESS", help="Where to listen. Repeat it for several drivers."),
+    ] = None,
     turns: Turns = USUAL.turns,
     turn_seconds: TurnSeconds = USUAL.turn_seconds,
     seed: Seed = None,
@@ -54,6 +57,7 @@ def kernel(
     as_json: Json = False,
 ) -> None:
     """Run one game for the players who come."""
+    at = at or [command.DEFAULT_ADDRESS]
     with anetpy.host(
         "Strategia", game=GAME, at=at, password=password, messages=MESSAGES, guest_messages=False
     ) as session:

@@ -44,7 +44,7 @@ PRICES = {Building.VILLAGE: 10, Building.MINE: 12, Building.TOWER: 8}
 NEEDS = {Building.VILLAGE: Terrain.PLAIN, Building.MINE: Terrain.HILLS}
 
 
-class Land(Struct):
+class Land(Struct, array_like=True):  # A report holds them all, and must suit a modem.
     terrain: Terrain
     owner: int | None = None
     building: Building | None = None

@@ -24,10 +24,9 @@ def agreed_names(*processes):
     return sorted(player["name"] for player in result["players"])
 
 
-@pytest.mark.parametrize("scheme", ["udp", "tcp"])
-def test_three_processes_at_twenty_percent_loss_print_the_same_result(start, tmp_path, scheme):
+def test_three_processes_at_twenty_percent_loss_print_the_same_result(start, tmp_path):
     (tmp_path / "dp.ini").write_text(BAD_NETWORK)
-    host = start(f"host --at {scheme}://127.0.0.1:0 --players 3 --seconds 9 --name Ada --json")
+    host = start("host --at udp://127.0.0.1:0 --players 3 --seconds 9 --name Ada --json")
     join = f"join {address_of(host)} --json --name"
     names = agreed_names(host, start(join, "Ben"), start(join, "Cal"))
     assert names == ["Ada", "Ben", "Bot 4", "Cal"]

@@ -250,3 +250,17 @@ def test_a_host_that_leaves_at_game_over_has_told_everyone(lay_table, seed):
     table.host.close()
     table.run(10)
     assert [game.client.outcome.summary()["winner"] for game in guests] == ["Ada", "Ada"]
+
+
+def test_a_leaving_host_waits_for_a_slow_line(lay_table):
+    table = lay_table(people=2, seconds=6)
+    ben = table.join("Ben")
+    table.start(map=1)
+    table.net.set(bandwidth=2400, queue=5)
+    table.until(lambda: table.host.client.outcome)
+    table.games.remove(table.host)
+    ended = table.net.now
+    table.host.close()
+    assert table.net.now - ended > 15
+    table.until(lambda: ben.client.outcome)
+    assert ben.client.outcome.summary() == table.host.client.outcome.summary()

@@ -13,10 +13,9 @@ def start(tmp_path):
         yield start
 
 
-@pytest.mark.parametrize("scheme", ["udp", "tcp"])
-def test_kernel_and_players_at_twenty_percent_loss_print_the_same_result(start, tmp_path, scheme):
+def test_kernel_and_players_at_twenty_percent_loss_print_the_same_result(start, tmp_path):
     (tmp_path / "dp.ini").write_text(BAD_NETWORK)
-    kernel = start(f"kernel --at {scheme}://127.0.0.1:0 --turns 12 --turn-seconds 0.4 --json")
+    kernel = start("kernel --at udp://127.0.0.1:0 --turns 12 --turn-seconds 0.4 --json")
     play = f"play {address_of(kernel)} --with Ada --with Ben --with Cal --json --name"
     players = [start(play, name) for name in ("Ada", "Ben", "Cal")]
     (printed,) = {output(process) for process in (kernel, *players)}

@@ -78,6 +78,7 @@ class Screen:
         if key == pygame.K_ESCAPE:
             self._window.is_open = False
         elif key == pygame.K_SPACE:
+            self._steer()  # A step that was pressed earlier in this frame comes first.
             client.bomb()
         elif client.state.phase is not Phase.PLAYING and not self._shown_outcome:
             self._choose(key)
