@@ -179,8 +179,8 @@ class Link:
         self.paths.offer(direct, relay)
 
     def hold(self, seconds: float, now: float) -> None:
-        """Expect nothing of the peer for a while, as when the machine that forwards is stalled."""
-        self.liveness.hold(now + seconds)
+        """Expect nothing of the peer for a while, or until it is next heard."""
+        self.liveness.hold(now + seconds, resumes_with=0)
 
     def close(self, reason: Reason, detail: str, *, linger: float, drain: bool = True) -> None:
         """Deliver what was sent, then the reason. Give up after `linger` with no progress."""
