@@ -97,11 +97,11 @@ class Command:
 
     @property
     def usage(self) -> str:
-        words = [
-            each.name.upper() if each.default is each.empty else f"[{each.name.upper()}]"
-            for each in self._parameters
-        ]
-        return " ".join([self.name, *words])
+        words = [self.name]
+        for each in self._parameters:
+            word = "on/off" if each.annotation in (bool, "bool") else each.name.upper()
+            words.append(word if each.default is each.empty else f"[{word}]")
+        return " ".join(words)
 
     def types(self) -> list[Any]:
         """Return the type that each word is converted to."""
