@@ -6,6 +6,7 @@ import math
 from typing import TYPE_CHECKING
 
 from anetpy.errors import Reason
+from anetpy.link import CONTROL
 from anetpy.session.authority import Authority
 from anetpy.session.follower import Follower
 
@@ -51,12 +52,19 @@ class Departure:
         heirs = [m for m in core.roster.successors() if not core.peers[m.id].ended]
         if not (heirs and core.roster.charter.migrate):
             return True
+        # Games take HostChanged to mean that the old host has had its say.
+        if any(self._is_owed_messages(id) and not self._is_absent(id) for id in core.peers):
+            return False
         if following := [machine for machine in heirs if core.peers[machine.id].following]:
             successor = min(following, key=lambda machine: self._is_absent(machine.id))
             for peer in authority.stranded_by(successor):
                 authority.drop(peer, Reason.HOST_CLOSED, self._detail)
             authority.hand_over(successor.id, leaving=True)
         return bool(following)
+
+    def _is_owed_messages(self, machine: int) -> bool:
+        peer = self._core.peers[machine]
+        return not peer.ended and min(peer.link.checkpoint(), default=CONTROL) < CONTROL
 
     def _is_absent(self, machine: int) -> bool:
         return self._core.peers[machine].link.paused or self._core.presence.is_quiet(machine)

@@ -220,3 +220,15 @@ def test_an_election_waits_for_a_voter_that_is_stalled():
     net.machine(host).crash()
     net.run(60)
     assert_together([heir, stalled], heir)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_closing_hosts_messages_come_before_host_changed(seed):
+    net = Network(seed, delay=0.03, loss=0.2)
+    host, *guests = party(net, 3)
+    host.send(ALL, bytes(20_000))
+    host.close()
+    net.run(5)
+    for guest in guests:
+        told = story(only(Message | HostChanged, guest.poll()))
+        assert told == [("Message", "Ada"), ("HostChanged", "Ben")]
