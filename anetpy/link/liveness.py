@@ -56,6 +56,11 @@ class Liveness:
         """Whether nothing is expected of the peer for now."""
         return self.held_until > -inf
 
+    @property
+    def is_frozen(self) -> bool:
+        """Whether the peer has said that it is freezing, so that nothing reaches it."""
+        return self.is_held and self._resumes_with == inf
+
     def patience(self) -> float:
         """Return how long an ack may take, with time for datagrams to cross a slow line."""
         sender = self._link.sender

@@ -48,7 +48,8 @@ class Signals:
     def is_settled(self) -> bool:
         """Whether the peer has answered `request_hold`, or cannot be expected to."""
         link = self._link
-        unreachable = link.paused or link.liveness.timed_out or link.path is None or not link.heard
+        is_away = link.liveness.is_frozen or link.liveness.timed_out
+        unreachable = is_away or link.path is None or not link.heard
         return not self._unanswered or unreachable
 
     def heartbeat(self) -> bytes:
