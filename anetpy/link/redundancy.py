@@ -93,7 +93,7 @@ class Redundancy:
         elif self._budget <= 0 and now - congestion.full_at > _REVIEW_SECONDS:
             self._ration *= _RATION_GROWTH
         proven = _SHARE_OF_BULK * congestion.rate if congestion.limited else 0.0
-        self._ration = max(_FIRST_RATION, min(max(self._ration, proven), 2 * self.depth * demand))
+        self._ration = max(_FIRST_RATION, proven, min(self._ration, 2 * self.depth * demand))
         self._budget = min(self._budget, 0.0) + self._ration * elapsed
 
     def due_at(self) -> float:
