@@ -1,6 +1,7 @@
 """Every example in the manual runs, and every link in it leads somewhere."""
 
 import re
+import runpy
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -79,3 +80,8 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text("utf-8")
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_reference_is_that_of_the_source():
+    tool = runpy.run_path(str(ROOT / "tools" / "reference.py"))
+    assert tool["PAGE"].read_text("utf-8") == tool["page"](), "run tools/reference.py"
