@@ -1,4 +1,4 @@
-"""Keeps every test, and the processes that it starts, away from the user's own settings and data."""
+"""Keeps every test, and the processes that it starts, away from the user's settings and data."""
 
 import pytest
 
