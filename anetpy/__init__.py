@@ -61,15 +61,27 @@ from anetpy.session.handles import ALL, HOST, Delivery, Group, Player, Target
 from anetpy.session.vars_view import Vars
 
 if TYPE_CHECKING:
+    from anetpy.lobby.accounts import NewAccount
     from anetpy.lobby.calls import Call
     from anetpy.lobby.chatting import LobbyChat, LobbyEntered, LobbyLeft
+    from anetpy.lobby.crashes import CrashReport
     from anetpy.lobby.messages import Account, LobbyInfo, LobbyMember
+    from anetpy.lobby.scores import Score, Standing
+    from anetpy.lobby.updates import Update
     from anetpy.lobby.watching import SessionPage
     from anetpy.node.connection import ServerCalls, ServerConnection
+    from anetpy.node.crashes import CrashReports
+    from anetpy.node.patches import Download, run_update
     from anetpy.node.survey import ServerInfo, Survey
 
 # What only games with a server need loads on first use, to keep this import quick.
 _ON_FIRST_USE = {
+    "anetpy.lobby.accounts": ["NewAccount"],
+    "anetpy.lobby.crashes": ["CrashReport"],
+    "anetpy.lobby.scores": ["Score", "Standing"],
+    "anetpy.lobby.updates": ["Update"],
+    "anetpy.node.crashes": ["CrashReports"],
+    "anetpy.node.patches": ["Download", "run_update"],
     "anetpy.lobby.calls": ["Call"],
     "anetpy.lobby.chatting": ["LobbyChat", "LobbyEntered", "LobbyLeft"],
     "anetpy.lobby.messages": ["Account", "LobbyInfo", "LobbyMember"],
@@ -111,7 +123,10 @@ __all__ = [
     "Conditions",
     "Config",
     "ConfigError",
+    "CrashReport",
+    "CrashReports",
     "Delivery",
+    "Download",
     "DriverError",
     "DriverInfo",
     "Event",
@@ -136,6 +151,7 @@ __all__ = [
     "MemberRemoved",
     "Message",
     "MessageTooLarge",
+    "NewAccount",
     "NotJoined",
     "NotPermitted",
     "Player",
@@ -148,6 +164,7 @@ __all__ = [
     "Published",
     "ReadOnlyValue",
     "Reason",
+    "Score",
     "SendQueueFull",
     "ServerCalls",
     "ServerConnected",
@@ -164,9 +181,11 @@ __all__ = [
     "SessionLost",
     "SessionPage",
     "SessionUpdated",
+    "Standing",
     "Stats",
     "Survey",
     "Target",
+    "Update",
     "VarChanged",
     "Vars",
     "browse",
@@ -179,6 +198,7 @@ __all__ = [
     "list_players",
     "list_ports",
     "list_servers",
+    "run_update",
     "survey_servers",
     "thaw",
 ]

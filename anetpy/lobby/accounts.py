@@ -6,7 +6,7 @@ from typing import Annotated, TypeAlias
 
 from msgspec import Meta
 
-from anetpy.lobby.envelope import Packed, Request
+from anetpy.lobby.envelope import Packed, Request, Value
 from anetpy.lobby.messages import Account, Token
 from anetpy.session.protocol import Count, Name, Text
 
@@ -17,7 +17,7 @@ Nonce: TypeAlias = Annotated[bytes, Meta(min_length=16, max_length=16)]
 """Tells a request that was sent again from a new one."""
 
 
-class NewAccount(Packed, frozen=True):
+class NewAccount(Value, frozen=True):
     """An account that has been created. It can log in once it is active."""
 
     uid: Count

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from anetpy import limits
 from anetpy.errors import InvalidArgument
-from anetpy.lobby.envelope import Packed, Request
+from anetpy.lobby.envelope import Packed, Request, Value
 from anetpy.lobby.messages import LARGEST_PAGE, SessionId
 from anetpy.session import checks
 from anetpy.session.protocol import Count, Name, Voucher
@@ -36,7 +36,7 @@ AnyScore: TypeAlias = Score | int | bytes | Mapping[int, int]
 """A `Score`, its points alone, an Anet score buffer, or values by score id."""
 
 
-class Standing(Packed, frozen=True):
+class Standing(Value, frozen=True):
     """A line of a leaderboard. `points` is the total, and `best` the most in one game."""
 
     rank: Count

@@ -15,7 +15,7 @@ from msgspec import Meta
 
 from anetpy import limits
 from anetpy.errors import InvalidArgument, Problem, ServerError
-from anetpy.lobby.envelope import BULK, MALFORMED, Packed, Request, decoder, encode
+from anetpy.lobby.envelope import BULK, MALFORMED, Request, Value, decoder, encode
 from anetpy.session import checks
 from anetpy.session.protocol import Name, Secret
 
@@ -30,7 +30,7 @@ _PURPOSE = b"anetpy update 1\n"
 _VERSION = r"\A[0-9]{1,9}(\.[0-9]{1,9}){0,5}\Z"
 
 
-class Update(Packed, frozen=True):
+class Update(Value, frozen=True):
     """A newer version of a game. `size` is 0 if the publisher gave no patch."""
 
     game: Name

@@ -95,19 +95,13 @@ class AccountCalls(Calls):
             if not isinstance(results, Mapping) or not all(isinstance(p, Player) for p in results):
                 raise InvalidArgument("scores are a mapping from each `Player` to its score")
             marks = {player: scores.marks(score) for player, score in results.items()}
-            everyone = {player: {} for player in core.roster.players.values()} | marks
+            everyone = [*marks, *(p for p in core.roster.players.values() if p not in marks)]
             if stranger := next((player for player in everyone if player.uid is None), None):
                 detail = f"no scores are recorded, because {stranger.name} is not logged in"
                 return self._refusal(Problem.NOT_LOGGED_IN, detail)
-            entrants = [
-                scores.Entrant(self._voucher(player), everyone[player]) for player in everyone
-            ]
+            entrants = [scores.Entrant(each._voucher, marks.get(each, {})) for each in everyone]
             name = checks.text(str(round), "a round's name")
             return self.call(scores.ReportScores(core.roster.charter.id, name, entrants))
-
-    def _voucher(self, player: Player) -> bytes:
-        machine = self._node.core.roster.machines.get(player.machine)
-        return machine.voucher if machine else b""
 
     def leaderboard(
         self, game: str, *, by: Order = "points", score_id: int = 0, after: int = 0, limit: int = 20

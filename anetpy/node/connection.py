@@ -12,9 +12,11 @@ from anetpy.lobby.addresses import read_code
 from anetpy.lobby.calls import Call
 from anetpy.lobby.envelope import Request, Result
 from anetpy.lobby.watching import SessionPage, session_info
+from anetpy.node.account_calls import AccountCalls
 from anetpy.node.known_servers import parse
 from anetpy.node.session import Session
 from anetpy.node.survey import ServerInfo
+from anetpy.node.upkeep_calls import UpkeepCalls
 from anetpy.node.uplink import Standing, Uplink
 from anetpy.session import checks
 
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
     from anetpy.node.node import Node
 
 
-class ServerCalls:
+class ServerCalls(AccountCalls, UpkeepCalls):
     """A game server. No method waits: each returns a `Call`, which polling brings to an end."""
 
     def __init__(self, node: Node, uplink: Uplink) -> None:

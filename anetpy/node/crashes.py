@@ -41,7 +41,7 @@ class CrashReports:
         if folder is None:
             from platformdirs import user_data_path
 
-            folder = user_data_path("anetpy") / "crashes" / _digest(game)
+            folder = user_data_path("anetpy", appauthor=False) / "crashes" / _digest(game)
         self.folder = Path(folder).absolute()
         self._hooks = ExitStack()
 

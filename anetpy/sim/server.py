@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from concurrent.futures import Future
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from anetpy.server.cluster import STALE_SECONDS, Report
@@ -11,6 +12,7 @@ from anetpy.server.matchmaker import Matchmaker
 from anetpy.server.settings import Settings
 
 if TYPE_CHECKING:
+    from anetpy.server.store import Database
     from anetpy.sim.machine import Machine
 
 
@@ -22,7 +24,10 @@ class Server:
         self.identity: Identity = (
             beside.identity if beside else Identity.new(machine.platform.entropy)
         )
+        self._accounts = settings.pop("accounts", {})
         self._settings = Settings(**settings)
+        self.database: Database | None = beside.database if beside else None
+        """With the `server` extra, holds accounts, scores, updates and crash reports."""
         self._reports: dict[bytes, tuple[float, Report]] = beside._reports if beside else {}
         self.start()
 
@@ -40,6 +45,16 @@ class Server:
         """Start again after `stop` or `crash`, at the same address and with `identity`."""
         self.hub = Hub(self.machine.platform, "udp://", self.identity, self._settings)
         self.matchmaker = Matchmaker(self.hub, self._exchange)
+        if find_spec("sqlalchemy"):
+            self._add_keeper()
+
+    def _add_keeper(self) -> None:
+        from anetpy.server.accounts import Policy
+        from anetpy.server.keeper import Keeper
+        from anetpy.server.store import Database
+
+        self.database = self.database or Database.in_memory()
+        Keeper(self.hub, self.matchmaker.rooms, self.database, Policy(**self._accounts))
 
     def stop(self) -> None:
         """Shut down, and tell the clients."""

@@ -59,7 +59,7 @@ def matching(connection: Connection, part: str) -> list[StoredAccount]:
     return _accounts(connection, accounts.c.folded_name.contains(fold(part), autoescape=True))
 
 
-def change(connection: Connection, uid: int, **values: object) -> None:
+def change(connection: Connection, /, uid: int, **values: object) -> None:
     """Set some of an account's columns."""
     connection.execute(update(accounts).where(accounts.c.uid == uid).values(values))
 

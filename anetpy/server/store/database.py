@@ -86,7 +86,7 @@ def _url(where: str | None) -> URL:
     if where is None:
         from platformdirs import user_data_path
 
-        where = str(user_data_path("anetpy") / "server.db")
+        where = str(user_data_path("anetpy", appauthor=False) / "server.db")
     if "://" not in where:
         return URL.create("sqlite", database=where)
     try:
