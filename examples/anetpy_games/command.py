@@ -1,6 +1,7 @@
 """What the games' commands have in common.
 
-Results go to standard output, and all else to standard error. A failure is one line, and status 1.
+Results go to standard output, and all else to standard error. A failure is one line, and status 1;
+for a mistyped command, 2.
 """
 
 import getpass
@@ -36,10 +37,13 @@ def new_app(summary: str | None = None) -> typer.Typer:
 
 
 def run(app: typer.Typer, name: str, *errors: type[Exception]) -> None:
-    """Run a command. A `Problem`, an SDK error or one of `errors` ends it with one line."""
+    """Run a command. A mistake in it, a `Problem`, an SDK error or one of `errors` is one line."""
     expected: tuple[type[Exception], ...] = (Problem, anetpy.AnetError, *errors)
     try:
-        app(prog_name=name)
+        sys.exit(app(prog_name=name, standalone_mode=False))
+    except typer.TyperException as error:
+        tell(f"{name}: {error.format_message()}")
+        sys.exit(error.exit_code)
     except expected as error:
         tell(f"{name}: {error}")
         sys.exit(1)

@@ -38,6 +38,9 @@ Bot = Annotated[
 ]
 Spectate = Annotated[bool, Option("--spectate", help="Take no seat.")]
 Password = Annotated[str | None, Option(envvar="T2NET_PASSWORD", help="The table's password.")]
+Server = Annotated[
+    str | None, Option(metavar="ADDRESS", envvar="ANET_SERVER", help="A game server to go through.")
+]
 Headless = Annotated[bool, Option("--headless", help="Open no window, and exit after a series.")]
 Replays = Annotated[
     Path | None, Option(file_okay=False, help="Without a window, save each game in this folder.")
@@ -53,12 +56,11 @@ AlgoDelay = Annotated[
 ]
 KindOption = Annotated[Kind, Option(help="classic2 has specials, and full has pentominoes.")]
 
-app = new_app()
+app = new_app("Falling blocks for up to eight players. With no command, it opens the game.")
 
 
 @app.callback(invoke_without_command=True)
 def play(context: typer.Context) -> None:
-    """T2net: falling blocks for up to eight players. With no command, it opens the game."""
     if context.invoked_subcommand:
         return
     if problem := display.problem():
@@ -88,6 +90,7 @@ def host(
     bot: Bot = None,
     spectate: Spectate = False,
     password: Password = None,
+    server: Server = None,
     headless: Headless = False,
     as_json: Json = False,
     replays: Replays = None,
@@ -97,9 +100,15 @@ def host(
     settings = _settings(kind, games, seed, algo_delay)
     settings = replace(settings, start_with=players or (2 if headless else 0))
     entrants = _entrants(name, team, bot, spectate=spectate, headless=headless)
-    at = at or [DEFAULT_ADDRESS]
+    at = at or ["udp://:0" if server else DEFAULT_ADDRESS]
     table = Table.host(
-        entrants, name=name, at=at, settings=settings, password=password, welcome=welcome
+        entrants,
+        name=name,
+        at=at,
+        settings=settings,
+        password=password,
+        welcome=welcome,
+        server=server,
     )
     for address in table.session.addresses if len(at) > 1 else [table.session.address]:
         tell(f"Hosting at {address}")
@@ -108,12 +117,13 @@ def host(
 
 @app.command()
 def join(
-    address: Annotated[str, Argument(help="What the host printed, or just its name or IP.")],
+    address: Annotated[str, Argument(help="What the host printed, its name or IP, or a code.")],
     name: Name = None,
     team: Team = "",
     bot: Bot = None,
     spectate: Spectate = False,
     password: Password = None,
+    server: Server = None,
     headless: Headless = False,
     as_json: Json = False,
     replays: Replays = None,
@@ -121,7 +131,7 @@ def join(
     """Join a table."""
     headless = _is_headless(headless or as_json)
     entrants = _entrants(name, team, bot, spectate=spectate, headless=headless)
-    table = Table.join(address, entrants, name=name, password=password)
+    table = Table.join(address, entrants, name=name, password=password, server=server)
     _sit_at(table, headless=headless, as_json=as_json, replays=replays)
 
 

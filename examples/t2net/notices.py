@@ -125,7 +125,8 @@ def describe(notice: Notice, fields: Iterable[FieldView]) -> str | None:
             count = "1 line" if lines == 1 else f"{lines} lines"
             return f"{name(source)} adds {count} to {', '.join(map(name, targets))}"
         case Attacked(source, (target,), Special() as special):
-            return f"{name(source)} plays {SPECIAL_NAMES[special]} on {name(target)}"
+            whom = "their own field" if target == source else name(target)
+            return f"{name(source)} plays {SPECIAL_NAMES[special]} on {whom}"
         case Knockout(number):
             return f"{name(number)} is out"
         case LevelRose(level):

@@ -85,3 +85,10 @@ def test_a_name_is_never_markup_or_an_escape(start, tmp_path):
 )
 def test_errors_are_one_line(start, line, message):
     assert message in failure(start(line))
+
+
+def test_a_mistyped_command_is_one_line_and_help_says_what_this_is(start):
+    mistyped, help = start("host --players 9"), start("--help")
+    (line,) = mistyped.communicate(timeout=PATIENCE)[1].splitlines()
+    assert (mistyped.returncode, "--players" in line) == (2, True)
+    assert "Falling blocks" in output(help)

@@ -15,6 +15,7 @@ from t2net.table import messages as m
 from t2net.table import talk
 from t2net.table.chat import TOPICS
 from t2net.table.referee import Referee
+from t2net.table.scorer import Scorer
 from t2net.table.stage import Stage
 from t2net.table.state import Change, State
 
@@ -32,6 +33,7 @@ class Network:
         self.referee = Referee(session, self.replica, self.send)
         self.leaving = False
         self._stage = stage
+        self._scorer = Scorer(session, stage.tell)
 
     @property
     def state(self) -> State:
@@ -79,6 +81,7 @@ class Network:
                 self._show(self.state.leave(player, how))
             case anetpy.HostChanged(player):
                 self.state.host = (player or anetpy.HOST).machine
+                self._scorer.take_over()
             case kit.VoteClosed(vote, passed=True) if self.session.is_host:
                 self.send(MOTIONS.get(vote.topic, m.Stop()))
 
@@ -102,6 +105,7 @@ class Network:
         for change in changes:
             self.referee.note(change)
             self._stage.show(self.state, change)
+            self._scorer.note(self.state, change)
 
     def _mention(self, event: anetpy.Event) -> None:
         """Tell the user of what changes no state."""
@@ -112,6 +116,8 @@ class Network:
                     tell(str(welcome)[: m.TEXT_LENGTH])
             case anetpy.HostChanged(Player() as player):
                 tell(f"{name(player)} is now the host.")
+            case anetpy.Published(code):
+                tell(f"The table is on the server, with the code {code}.")
             case anetpy.MemberAdded(_, player):
                 tell(f"{player.name} is watching.")
             case kit.VoteOpened(vote) if proposer := self.session.players.get(vote.proposer):

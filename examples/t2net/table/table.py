@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 import anetpy
-from anetpy import Player, Session, SessionInfo
+from anetpy import Player, ServerConnection, Session, SessionInfo
 from t2net.notices import Notice
 from t2net.rules import Settings
 from t2net.table import chat, talk
@@ -67,6 +67,7 @@ class Table:
         settings: Settings = DEFAULT_SETTINGS,
         password: str | None = None,
         welcome: str = "",
+        server: str | ServerConnection | None = None,
         net: Any = anetpy,
     ) -> Self:
         """Open a table for others to join. `net` may be an `anetpy.sim.Network`."""
@@ -79,6 +80,7 @@ class Table:
             max_players=settings.seats + SPECTATORS,
             password=password or None,
             messages=m.MESSAGES,
+            server=server,
         )
         table = cls(session, entrants, settings, simulated=net is not anetpy)
         table._network.receive(session.poll())
@@ -95,9 +97,10 @@ class Table:
         *,
         name: str | None = None,
         password: str | None = None,
+        server: str | ServerConnection | None = None,
         net: Any = anetpy,
     ) -> Self:
-        """Start joining a table: with no entrants, as a spectator."""
+        """Start joining a table: with no entrants, as a spectator. A `server` takes codes."""
         session = net.join(
             where,
             game=GAME,
@@ -105,6 +108,7 @@ class Table:
             password=password or None,
             data=join_data(len(entrants), bots=any(entrant.bot for entrant in entrants)),
             messages=m.MESSAGES,
+            server=server,
         )
         return cls(session, entrants, Settings(), simulated=net is not anetpy)
 

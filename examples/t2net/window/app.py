@@ -79,8 +79,6 @@ class App:
                 self.screen.release(event.key)
             case pygame.WINDOWFOCUSLOST:
                 self.screen.release(None)
-            case pygame.MOUSEWHEEL if event.y > 0:
-                self.screen.scroll()
             case pygame.DROPFILE:
                 self._open_file(Path(event.file))
         ui.handle(event)
@@ -99,6 +97,7 @@ class App:
         shell = self.shell
         if self._layout_size() != shell.ui.rect.size:
             shell.resize(self._layout_size())
+        shell.poll_server()
         self.screen.update(seconds)
         for table in shell.leaving:
             table.poll()
@@ -118,7 +117,9 @@ class App:
         shell.preferences.size = self.window.size
         shell.save()
         shell.show(None)
+        shell.use_server(None)
         shell.lineup.stand_up()
+        pygame.event.get()  # An event that is never taken keeps its widgets in memory for good.
         # The window goes first, so that it is not seen to hang while goodbyes are delivered.
         pygame.mixer.quit()
         pygame.display.quit()

@@ -38,6 +38,10 @@ def _waiting(session: Session) -> tuple[str, str]:
             "Waiting for the other end" if session.status is Status.READY else session.status.value
         )
         return title.capitalize(), session.address
+    if session.code:
+        return "Waiting for players", f"They can join with the code {session.code}"
+    if session.server:
+        return "Waiting for the server", "The table gets its code when the server answers"
     return "Waiting for players", f"They can join at {session.address}"
 
 
@@ -46,17 +50,17 @@ def status(table: Table, game: GameStarted | None) -> str:
         return ""
     session = table.session
     parts = [
-        ""
-        if not session.address
-        else f"Hosting at {session.address}"
-        if session.is_host
-        else session.info.name,
+        "" if not session.address else _hosting(session) if session.is_host else session.info.name,
         "" if table.local_seats else "Watching",
         kind_name(table.settings.rules),
         f"Level {table.level}",
         f"Game {game.index} of {game.of}" if game and game.of > 1 else "",
     ]
     return "  ·  ".join(filter(None, parts))
+
+
+def _hosting(session: Session) -> str:
+    return f"Hosting as {session.code}" if session.code else f"Hosting at {session.address}"
 
 
 def hint(me: FieldView, keys: Bindings) -> str:

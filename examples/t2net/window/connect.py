@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Literal
 
 import pygame_gui
+from msgspec.structs import replace
 from pygame import Rect
 
 import anetpy
 from anetpy import AnetError, Reason, SessionInfo
 from t2net.bots import BotError, open_bot
 from t2net.notices import Lost
-from t2net.table import Entrant, Table
-from t2net.window.dialog import Dialog, Mistake, tell
+from t2net.table import SPECTATORS, Entrant, Table
+from t2net.window.dialog import Dialog, Mistake, Row, tell
 from t2net.window.form import ROW, Draft, Form
 from t2net.window.preferences import Route
 from t2net.window.shell import Shell
@@ -35,6 +37,24 @@ def play_alone(shell: Shell, *, against_bot: bool = False) -> None:
         shell.show(TableScreen(shell, table, on_lost=partial(explain, shell), start=True))
 
 
+def listed(shell: Shell, info: SessionInfo, server: str = "") -> Row:
+    """Return the row of a game that is on this network, or on a server."""
+
+    def take(role: Literal["join", "watch"]) -> None:
+        enter(shell, Route(role, info.address, info.has_password, server), info)
+
+    facts = [
+        f"{info.player_count} here, {max(info.max_players - SPECTATORS, 0)} seats",
+        "password" if info.has_password else "",
+        "" if info.rtt is None else f"{info.rtt * 1000:.0f} ms",
+        info.code if server else info.address.partition("://")[2],
+    ]
+    key, detail = (info.address, info.key, info.has_password), " · ".join(filter(None, facts))
+    return Row(
+        key, info.name, detail, {"Watch": lambda: take("watch"), "Join": lambda: take("join")}
+    )
+
+
 def enter(shell: Shell, route: Route, listing: SessionInfo | None = None) -> None:
     """Take a route, after asking for its password if it has one."""
     if route.has_password:
@@ -49,10 +69,11 @@ def _take(shell: Shell, route: Route, password: str, listing: SessionInfo | None
     def open_table() -> Table:
         entrants = [] if route.role == "watch" else shell.lineup.entrants()
         name, net = shell.lineup.person_name(0), shell.net
+        is_present_server = route.server and route.server == chosen.connection.server
+        server = (shell.server if is_present_server else None) or route.server or None
         if route.role != "host":
-            return Table.join(
-                listing or route.address, entrants, name=name, password=password, net=net
-            )
+            where = listing or route.address
+            return Table.join(where, entrants, name=name, password=password, server=server, net=net)
         return Table.host(
             entrants,
             name=name,
@@ -60,6 +81,7 @@ def _take(shell: Shell, route: Route, password: str, listing: SessionInfo | None
             settings=chosen.game,
             password=password,
             welcome=chosen.connection.welcome,
+            server=server,
             net=net,
         )
 
@@ -71,11 +93,10 @@ def _take(shell: Shell, route: Route, password: str, listing: SessionInfo | None
             explain(shell, why)
 
     if table := _opened(shell, open_table):
-        chosen.quick = Route(route.role, route.address, bool(password))
+        chosen.quick = replace(route, has_password=bool(password))
         give_control = route.role == "host" and chosen.connection.give_control
-        shell.show(
-            TableScreen(shell, table, on_lost=lost, where=route.address, give_control=give_control)
-        )
+        where = listing.name if listing and route.server else route.address
+        shell.show(TableScreen(shell, table, on_lost=lost, where=where, give_control=give_control))
         shell.save()
 
 
@@ -92,7 +113,7 @@ def explain(shell: Shell, why: Lost) -> None:
     tell(shell.ui, "Not connected", f"{reason}: {why.detail}" if why.detail else reason)
 
 
-class _ConnectionDialog(Dialog):
+class ConnectionDialog(Dialog):
     """Stays open behind the message if the game cannot be opened, so that nothing is retyped."""
 
     def __init__(self, shell: Shell, title: str, rows: int) -> None:
@@ -110,7 +131,7 @@ class _ConnectionDialog(Dialog):
             raise Mistake("")
 
 
-class PasswordDialog(_ConnectionDialog):
+class PasswordDialog(ConnectionDialog):
     def __init__(self, shell: Shell, route: Route, listing: SessionInfo | None) -> None:
         super().__init__(shell, "This game has a password", 1)
         password = self.form.password("Password")
@@ -118,14 +139,16 @@ class PasswordDialog(_ConnectionDialog):
         self.edit(password)
 
 
-class HostDialog(_ConnectionDialog):
-    def __init__(self, shell: Shell) -> None:
-        super().__init__(shell, "Host a game", 9)
+class HostDialog(ConnectionDialog):
+    def __init__(self, shell: Shell, server: str = "") -> None:
+        super().__init__(shell, "Host a game", 8 if server else 9)
+        self._server = server
         form = self.form
         form.setting("Your name", "names.0")
         form.setting("Welcome message", "connection.welcome")
         self._password = form.password("Password, if any")
-        form.setting("UDP port", "connection.port")
+        if not server:
+            form.setting("UDP port", "connection.port")
         form.setting("Players allowed", "game.seats")
         form.setting("Bots may join", "game.bots_allowed")
         form.setting("Spectators may watch", "game.spectators_allowed")
@@ -135,11 +158,11 @@ class HostDialog(_ConnectionDialog):
 
     def _host(self) -> None:
         self.keep()
-        address = f"udp://:{self.shell.preferences.connection.port}"
-        self.go(Route("host", address), self._password.get_text())
+        port = 0 if self._server else self.shell.preferences.connection.port
+        self.go(Route("host", f"udp://:{port}", server=self._server), self._password.get_text())
 
 
-class JoinDialog(_ConnectionDialog):
+class JoinDialog(ConnectionDialog):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell, "Join by address", 4)
         self.form.setting("Address", "connection.address")
@@ -156,7 +179,7 @@ class JoinDialog(_ConnectionDialog):
         self.go(Route("watch" if watch else "join", address), self._password.get_text())
 
 
-class LineDialog(_ConnectionDialog):
+class LineDialog(ConnectionDialog):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell, "Serial line or modem", 8)
         form = self.form

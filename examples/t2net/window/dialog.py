@@ -27,6 +27,10 @@ class Mistake(Exception):
     """Something entered cannot be used. The dialog stays open, and shows the message."""
 
 
+class Pending(Mistake):
+    """The command has yet to succeed, though nothing is wrong with what was entered."""
+
+
 class Dialog:
     def __init__(self, ui: Ui, title: str, size: tuple[int, int]) -> None:
         """Open a dialog whose `body` has room for `size`."""
@@ -71,7 +75,7 @@ class Dialog:
         try:
             command()
         except Mistake as mistake:
-            self.ui.speaker.play("cancel")
+            self.ui.speaker.play("ok" if isinstance(mistake, Pending) else "cancel")
             self.remark(str(mistake))
             return False
         return True

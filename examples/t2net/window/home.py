@@ -3,21 +3,19 @@
 import random
 from collections.abc import Sequence
 from functools import partial
-from typing import Literal
 
 import pygame
 from pygame import Event, Rect, Surface
 
-from anetpy import AnetError, Browser, SessionInfo
+from anetpy import AnetError, Browser
 from t2net.rules import PIECES
-from t2net.table import GAME, SPECTATORS
+from t2net.table import GAME
 from t2net.table.messages import NAME_LENGTH
-from t2net.window import connect
-from t2net.window.dialog import Row, Rows
+from t2net.window import connect, online
+from t2net.window.dialog import Rows
 from t2net.window.help import HelpDialog
 from t2net.window.lineup import UNNAMED
 from t2net.window.players import PlayersDialog
-from t2net.window.preferences import Route
 from t2net.window.replays import ReplaysDialog
 from t2net.window.settings import PreferencesDialog
 from t2net.window.shell import Screen, Shell
@@ -48,8 +46,8 @@ class Home(Screen):
 
     def build(self) -> None:
         ui = self.shell.ui
-        block = max(4, min(ui.rect.width // 44, (ui.rect.height - 400) // 12, 34))
-        size = (min(900, ui.rect.width - 24), min(400, ui.rect.height - 7 * block - 16))
+        block = max(4, min(ui.rect.width // 44, (ui.rect.height - 440) // 12, 34))
+        size = (min(900, ui.rect.width - 24), min(440, ui.rect.height - 7 * block - 16))
         self._card = Rect((0, 0), size).move_to(center=ui.rect.center).move(0, block * 7 // 2)
         self._plate = ui.skin.plate(size, 18, alpha=238)
         self._logo = self._draw_logo(block)
@@ -91,6 +89,7 @@ class Home(Screen):
             ),
             ("Host a game", partial(connect.HostDialog, shell), "large"),
             ("Join by address", partial(connect.JoinDialog, shell), "large"),
+            ("Game server", partial(online.go_online, shell), "large"),
             ("Serial or modem", partial(connect.LineDialog, shell), "large"),
             ("Quick connect", self._quick_connect, "large"),
         )
@@ -147,24 +146,7 @@ class Home(Screen):
         if self._browser:
             self._browser.poll()
         listed = self._browser.sessions[:MOST_LISTED] if self._browser else []
-        self.games.show([self._row(info) for info in listed])
-
-    def _row(self, info: SessionInfo) -> Row:
-        facts = [
-            f"{info.player_count} here, {max(info.max_players - SPECTATORS, 0)} seats",
-            "password" if info.has_password else "",
-            "" if info.rtt is None else f"{info.rtt * 1000:.0f} ms",
-            info.address.partition("://")[2],
-        ]
-        buttons = {
-            "Watch": partial(self._enter, "watch", info),
-            "Join": partial(self._enter, "join", info),
-        }
-        key = (info.address, info.key, info.has_password)
-        return Row(key, info.name, " · ".join(filter(None, facts)), dict(buttons))
-
-    def _enter(self, role: Literal["join", "watch"], info: SessionInfo) -> None:
-        connect.enter(self.shell, Route(role, info.address, info.has_password), info)
+        self.games.show([connect.listed(self.shell, info) for info in listed])
 
     def draw(self, window: Surface) -> None:
         if self.shell.preferences.look.effects:

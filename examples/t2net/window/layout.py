@@ -94,9 +94,9 @@ def _share(strip: Rect, names: list[str], axis: int) -> dict[str, Rect]:
     places, start = {}, float(strip[axis])
     for name in names:
         place = places[name] = strip.copy()
-        length = unit * PANEL_WEIGHTS[name]
-        place[axis], place[axis + 2] = round(start), round(length) - GAP
-        start += length
+        end = start + unit * PANEL_WEIGHTS[name]
+        place[axis], place[axis + 2] = round(start), round(end) - round(start) - GAP
+        start = end
     return places
 
 
@@ -107,9 +107,10 @@ def tile_fields(area: Rect, shape: Shape, local: int, remote: int, tiling: Tilin
         return even
     if tiling.fixed:
         width = area.width * tiling.local_percent // 100
-        return _grid(Rect(area.topleft, (width, area.height)), shape, local) + _grid(
-            _beside(area, width), shape, remote
-        )
+        left, right = Rect(area.topleft, (width, area.height)), _beside(area, width)
+        if _fit(left, shape, local)[0] and _fit(right, shape, remote)[0]:
+            return _grid(left, shape, local) + _grid(right, shape, remote)
+        return even
     # Local fields grow for as long as the others keep this much of their size.
     least = 0.7 if tiling.shrink_local else 0.4
     for cell in range(_fit(area, shape, local)[0], even[0].cell[1] * 9 // 8, -1):
@@ -126,23 +127,30 @@ def _beside(area: Rect, width: int) -> Rect:
     return Rect(area.left + width + GAP, area.top, area.width - width - GAP, area.height)
 
 
+def _gap(cell: int) -> int:
+    """The room between cards, which the tiniest cannot spare."""
+    return min(GAP, 2 * cell)
+
+
 def _fit(area: Rect, shape: Shape, count: int, largest: int = LARGEST_CELL) -> tuple[int, int]:
-    """Return the largest cell at which `count` cards fit, and how many then stand in a row."""
+    """Return the largest cell at which `count` cards fit, or 0, and how many stand in a row."""
     for cell in range(min(largest, area.height // shape.rows), 0, -1):
-        size = shape.card(cell).rect
-        across = min(count, (area.width + GAP) // (size.width + GAP))
-        if across > 0 and (rows := ceil(count / across)) * (size.height + GAP) - GAP <= area.height:
+        size, gap = shape.card(cell).rect, _gap(cell)
+        across = min(count, (area.width + gap) // (size.width + gap))
+        if across > 0 and (rows := ceil(count / across)) * (size.height + gap) - gap <= area.height:
             return cell, ceil(count / rows)
-    return 1, count
+    return 0, count
 
 
 def _grid(area: Rect, shape: Shape, count: int, largest: int = LARGEST_CELL) -> list[Card]:
     if not count:
         return []
     cell, across = _fit(area, shape, count, largest)
-    width, height = shape.card(cell).rect.inflate(GAP, GAP).size
-    left = area.centerx - (across * width - GAP) // 2
-    top = area.centery - (ceil(count / across) * height - GAP) // 2
+    cell = max(1, cell)
+    gap = _gap(cell)
+    width, height = shape.card(cell).rect.inflate(gap, gap).size
+    left = area.centerx - (across * width - gap) // 2
+    top = area.centery - (ceil(count / across) * height - gap) // 2
     return [
         shape.card(cell, left + index % across * width, top + index // across * height)
         for index in range(count)

@@ -60,7 +60,7 @@ class LogBox:
     @property
     def _place(self) -> Rect:
         width, height = self._window.get_container().get_size()
-        return Rect(0, 0, width, height - self._look.foot)
+        return Rect(0, 0, width, max(1, height - self._look.foot))
 
     @property
     def _last_top(self) -> int:

@@ -75,6 +75,8 @@ class Connection(Struct, kw_only=True):
     device: str = ""
     baud: Annotated[int, Meta(ge=9600, le=921_600)] = 57600
     phone: str = ""
+    server: str = ""
+    account: Annotated[str, Meta(max_length=64)] = ""
 
 
 class Route(Struct, frozen=True):
@@ -83,6 +85,8 @@ class Route(Struct, frozen=True):
     role: Literal["host", "join", "watch"]
     address: str
     has_password: bool = False
+    server: str = ""
+    """The game server that it goes through, if any."""
 
 
 class Repeat(Struct, kw_only=True):

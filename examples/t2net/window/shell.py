@@ -5,7 +5,7 @@ from typing import Any
 
 from pygame import Event, Surface
 
-from anetpy import ConfigError
+from anetpy import ConfigError, ServerConnection, ServerLost
 from t2net.table import Table
 from t2net.window import preferences
 from t2net.window.dialog import tell
@@ -41,9 +41,6 @@ class Screen(ABC):
     def release(self, key: int | None) -> None:  # noqa: B027
         """Hear that a key is up; None means all of them."""
 
-    def scroll(self) -> None:  # noqa: B027
-        """Hear that the mouse wheel was turned up."""
-
     def close(self) -> None:  # noqa: B027
         """Let go of whatever the screen holds."""
 
@@ -61,6 +58,9 @@ class Shell:
         """None asks for the first screen."""
         self.leaving: list[Table] = []
         """Tables that are still saying goodbye."""
+        self.server: ServerConnection | None = None
+        self.server_trouble = ""
+        """Why the server was last out of reach."""
         self.is_open = True
         self.ui = self._new_ui(size)
         self._unsaved = False
@@ -105,6 +105,16 @@ class Shell:
             if self.screen and not self._unsaved:
                 self.screen.report("The preferences were not saved", str(error))
             self._unsaved = True
+
+    def use_server(self, server: ServerConnection | None) -> None:
+        if self.server:
+            self.server.close(wait=False)
+        self.server, self.server_trouble = server, ""
+
+    def poll_server(self) -> None:
+        for event in self.server.poll() if self.server else ():
+            if isinstance(event, ServerLost):
+                self.server_trouble = event.detail
 
     def quit(self) -> None:
         self.is_open = False

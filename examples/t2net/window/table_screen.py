@@ -287,8 +287,11 @@ class TableScreen(Screen):
         self._result = over.result
         if not over.result:
             return
-        if len(over.result.ranking) > 1 and any(number in mine for number in over.result.winners):
-            self.shell.ui.speaker.play("gamewon")
+        if len(ranking := over.result.ranking) > 1:
+            places = (f"{place}. {name}" for place, name in enumerate(ranking, 1))
+            self.panels.chat.add(f"Result: {', '.join(places)}")
+            if any(number in mine for number in over.result.winners):
+                self.shell.ui.speaker.play("gamewon")
         if self.shell.preferences.save_replays:
             try:
                 save_automatically(over.replay)

@@ -71,8 +71,8 @@ class TeamsPanel:
                 text, (middle - text.width // 2 if left is None else left, y - text.height // 2)
             )
 
-        for title, left in (("Player", 30), ("Team", team.left + 6)):
-            put(fonts.render(title, 11, skin.dim), HEAD // 2, left=left)
+        put(fonts.render("Player", 11, skin.dim, width=team.left - 26), HEAD // 2, left=30)
+        put(fonts.render("Team", 11, skin.dim, width=team.width), HEAD // 2, left=team.left + 6)
         for title, middle in zip(("Score", "Team's"), scores, strict=True):
             put(fonts.render(title, 11, skin.dim), HEAD // 2, middle=middle)
         for row, each in enumerate(standings):

@@ -138,6 +138,7 @@ class Ui:
         """Make a window that can be moved, resized and closed."""
         window = UIWindow(rect, self.manager, title, resizable=True)
         window.set_minimum_dimensions((min(rect.width, 140), min(rect.height, 90)))
+        window.set_dimensions(rect.size)  # It was made at least 100 square.
         self.on_close(window, on_close)
         self._panels.append(window)
         return window

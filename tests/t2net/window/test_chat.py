@@ -138,6 +138,14 @@ def test_me_is_underlined_and_help_lists_the_specials(host):
     assert any("Quake" in str(entry) for entry in host.screen.panels.chat.entries)
 
 
+def test_the_result_is_in_the_chat_even_if_a_player_has_gone(host):
+    bob = host.guest("Bob")
+    host.press("f2")
+    host.until(lambda: bob.phase is Phase.PLAYING)
+    bob.close(wait=False)
+    host.until(lambda: "Result: 1. Player, 2. Bob" in host.text())
+
+
 def test_auto_private_starts_the_answer(host):
     host.app.shell.preferences.panels.auto_private = True
     bob = host.guest("Bob")

@@ -14,7 +14,7 @@ sides = st.sampled_from(["left", "bottom"])
 shares = st.integers(10, 50)
 
 
-@settings(deadline=None, max_examples=300)
+@settings(deadline=None, max_examples=300, derandomize=True)
 @given(
     area=st.builds(Rect, st.just(0), st.just(0), st.integers(384, 4000), st.integers(180, 2400)),
     shape=st.builds(
@@ -99,5 +99,8 @@ def test_every_screen_draws_at_any_size(person, size):
     person.open(Preferences(size=size, lineup=["first player", *["novice"] * 7])).press("f2")
     person.until(lambda: len(person.screen.stage.cards) == 8)
     assert all(person.ui.rect.contains(card.rect) for card in person.screen.stage.cards.values())
+    panels = [window.rect for window in person.widgets(UIWindow)]
+    assert not any(first.colliderect(second) for first, second in combinations(panels, 2))
+    assert all(map(person.ui.rect.contains, panels))
     person.click("Preferences")
     assert person.dialog.window.rect.clip(person.ui.rect).contains(person.button("OK").rect)
