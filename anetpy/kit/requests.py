@@ -51,6 +51,8 @@ class _Pending(Struct, frozen=True):
     player: Player
     request: Request
     deadline: float
+    host: int
+    """The machine that was hosting. `Player.is_host` may have changed since its reply came."""
 
 
 SomeRequest = TypeVar("SomeRequest", bound=Request)
@@ -85,7 +87,8 @@ class Requests:
         request = structs.replace(request, ticket=self._tickets + 1)
         self._session.send(player, request, sender=sender)
         self._tickets += 1
-        self._pending[request.ticket] = _Pending(player, request, deadline)
+        host = (self._session.host_player or HOST).machine
+        self._pending[request.ticket] = _Pending(player, request, deadline, host)
         return request
 
     def reply(self, asked: Message, reply: Reply) -> None:
@@ -118,7 +121,9 @@ class Requests:
 
     def _take(self, sender: Player, reply: Reply) -> Iterator[Event]:
         asked = self._pending.get(reply.ticket)
-        if asked and (sender is asked.player or (asked.player is HOST and sender.is_host)):
+        if asked is None:
+            return
+        if sender is asked.player or (asked.player is HOST and sender.machine == asked.host):
             del self._pending[reply.ticket]
             yield Answered(asked.player, asked.request, reply)
 

@@ -62,7 +62,10 @@ class Game:
         self._send()
 
     def close(self) -> None:
-        """Leave. A host first lets its last words arrive: after its successor's, they are void."""
+        """Leave. A host first lets its last words arrive: after its successor's, they are void.
+
+        `Session.close` waits only for guests that are answering, and loss can hide one that is.
+        """
         session, least, deadline = self.session, math.inf, math.inf
         while session.is_host and session.is_open and least and session.clock < deadline:
             if (queued := sum(player.queued for player in session.players.values())) < least:

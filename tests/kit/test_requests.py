@@ -111,3 +111,14 @@ def test_misuse_is_refused(to, data):
     _, guest = desks(Network(1))
     with pytest.raises(InvalidArgument, match="a player and a Request"):
         guest.requests.ask(to, data)
+
+
+def test_the_last_answer_of_a_host_that_leaves_counts():
+    net = Network(1, delay=0.05)
+    host, guest = desks(net)
+    guest.requests.ask(HOST, Double(1))
+    net.run(1)
+    host.answer(host.poll(Message))
+    host.session.close()
+    net.run(1)
+    assert [type(event) for event in guest.outcomes()] == [kit.Answered]
