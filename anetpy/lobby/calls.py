@@ -11,12 +11,12 @@ from collections.abc import Awaitable, Callable, Generator
 from itertools import count
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar, cast, overload
 
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, structs
 
 from anetpy.errors import LimitExceeded, Problem, ServerError
 from anetpy.lobby import envelope
 from anetpy.lobby.envelope import Push, Request, Result, decoder, encode
-from anetpy.lobby.messages import Account, Greet, Greeting
+from anetpy.lobby.messages import Account, Greet, Greeting, LoginChanged
 from anetpy.session import checks
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from anetpy.session.core import Core
 
 _MOST_WAITING = 1024
+_INSIST_SECONDS = 1.0
 
 _Next = TypeVar("_Next")
 _Push = TypeVar("_Push", bound=Push)
@@ -106,6 +107,8 @@ class Login(Struct, frozen=True):
     server_key: bytes
     token: bytes
     account: Account
+    is_in_doubt: bool = False
+    """The present server cannot check it yet, and so vouches for nothing."""
 
 
 class _Pending(Struct):
@@ -115,6 +118,8 @@ class _Pending(Struct):
     give_up: float
     is_chore: bool
     is_sent: bool = False
+    rests_until: float | None = None
+    """Set between a busy server's refusal and the next try."""
 
 
 class Caller:
@@ -135,6 +140,7 @@ class Caller:
         self.login: Login | None = None
         self.on_connected: list[Callable[[], None]] = []
         """Called on each new link before the waiting calls go, to set up what a link holds."""
+        self.on_push(LoginChanged, lambda changed: self._take_verdict(changed.account))
 
     @property
     def is_busy(self) -> bool:
@@ -144,7 +150,8 @@ class Caller:
     @property
     def deadline(self) -> float:
         """When `expire` next has something to do, on the core's `uptime`."""
-        return next((p.give_up for p in self._pending.values() if not p.is_chore), math.inf)
+        times = (each.rests_until or each.give_up for each in self._pending.values())
+        return min(times, default=math.inf)
 
     def ask(self, request: Request[Result]) -> Call[Result]:
         """Make a call for the game."""
@@ -175,6 +182,17 @@ class Caller:
         """Forget the login."""
         self.login = None
 
+    def cancel(self, kinds: tuple[type, ...], error: ServerError) -> None:
+        """End the calls of some kinds, whatever the server goes on to answer."""
+        for id in [id for id, each in self._pending.items() if isinstance(each.request, kinds)]:
+            self._end(id, None, error)
+        self._send_waiting()
+
+    def _take_verdict(self, account: Account | None, *, is_in_doubt: bool = False) -> None:
+        if self.login and self.link and self.login.server_key == self.link.remote_key:
+            is_kept = account or is_in_doubt
+            self.login = structs.replace(self.login, is_in_doubt=is_in_doubt) if is_kept else None
+
     # What the keeper of the link does.
 
     def open(self, link: Link, on_greeting: Callable[[Call[Greeting]], None]) -> None:
@@ -186,9 +204,7 @@ class Caller:
     def begin(self, greeting: Greeting, *, is_trusted: bool) -> None:
         """Send what has been waiting for a server."""
         self.greeting, self.is_trusted = greeting, is_trusted
-        offered = self.login and self.link and self.login.server_key == self.link.remote_key
-        if offered and greeting.account is None:
-            self.log_out()
+        self._take_verdict(greeting.account, is_in_doubt=greeting.is_login_in_doubt)
         for listener in self.on_connected:
             listener()
         self._send_waiting()
@@ -212,8 +228,11 @@ class Caller:
         self.fail_all(ServerError(Problem.CLOSED, "the connection to the server is closed"))
 
     def expire(self) -> None:
-        """End the calls that have waited too long."""
+        """End the calls that have waited too long, and send again those that have rested."""
         now = self._core.uptime
+        for pending in self._pending.values():
+            if pending.rests_until and pending.rests_until <= now:
+                pending.rests_until = None
         for id in [id for id, pending in self._pending.items() if pending.give_up <= now]:
             self._end(id, None, ServerError(Problem.NO_ANSWER, "no server answered in time"))
         self._send_waiting()
@@ -230,10 +249,19 @@ class Caller:
             return
         if reply.problem:
             problem = next((p for p in Problem if p.value == reply.problem), Problem.FAILED)
-            self._end(reply.id, None, ServerError(problem, reply.detail))
+            self._take_refusal(reply.id, ServerError(problem, reply.detail))
         else:
             self._end(reply.id, decoder(envelope.result_type(pending.request))(reply.result), None)
         self._send_waiting()
+
+    def _take_refusal(self, id: int, error: ServerError) -> None:
+        pending, again = self._pending[id], self._core.uptime + _INSIST_SECONDS
+        has_time = again + _INSIST_SECONDS < pending.give_up
+        if error.problem is Problem.BUSY and pending.request.insists and has_time:
+            pending.is_sent, pending.rests_until = False, again
+            self._in_flight -= 1
+        else:
+            self._end(id, None, error)
 
     def _add(self, request: Request[Result], *, is_chore: bool) -> Call[Result]:
         id, body = next(self._ids), encode(request)
@@ -254,7 +282,7 @@ class Caller:
         for pending in self._pending.values():
             if self._in_flight >= envelope.CALLS_IN_FLIGHT:
                 break
-            if not pending.is_sent:
+            if not (pending.is_sent or pending.rests_until):
                 self._send(pending)
 
     def _send(self, pending: _Pending) -> None:

@@ -41,6 +41,8 @@ class Request(Packed, Generic[Result]):
     """What a client asks. It may arrive twice, so asking again must do no harm."""
 
     channel: ClassVar[int] = MAIN
+    insists: ClassVar[bool] = False
+    """Whether the client asks again for as long as the server is busy."""
 
 
 class Push(Packed):

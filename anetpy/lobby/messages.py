@@ -41,12 +41,20 @@ class Greeting(Packed):
     cluster: Annotated[list[tuple[Text, Name]], Meta(max_length=MOST_SERVERS)]
     """The addresses and names of the servers that share this one's key and data."""
     others: Annotated[list[tuple[Text, Name]], Meta(max_length=MOST_SERVERS)]
+    is_login_in_doubt: bool = False
+    """The token could not be checked, and `LoginChanged` will follow."""
 
 
 class Greet(Request[Greeting]):
     """A client's first call. It makes no other until this is answered."""
 
     login_token: Token = b""
+
+
+class LoginChanged(Push):
+    """The client's login has ended, or one that was in doubt has turned out to be good."""
+
+    account: Account | None
 
 
 class SeenAt(Push):

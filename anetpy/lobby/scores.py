@@ -64,6 +64,8 @@ class Entrant(Packed):
 class ReportScores(Request[None]):
     """A session and a round name a report: only the first with that name counts."""
 
+    insists = True
+
     session: SessionId
     round: Name
     entrants: Annotated[list[Entrant], Meta(min_length=1, max_length=limits.PLAYERS)]

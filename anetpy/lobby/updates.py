@@ -52,6 +52,7 @@ class CheckUpdate(Request[bytes | None]):
 
 class FetchChunk(Request[Annotated[bytes, Meta(max_length=CHUNK)]]):
     channel = BULK
+    insists = True
 
     sha256: Secret
     number: Annotated[int, Meta(ge=0, lt=LARGEST_PATCH // CHUNK)]

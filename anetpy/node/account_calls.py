@@ -58,10 +58,10 @@ class AccountCalls(Calls):
     def log_out(self) -> Call[None]:
         """Forget the login. Sessions that have inherited it keep it."""
         with self._node.lock:
-            self._uplink.caller.log_out()
-            call = self.call(accounts.LogOut())
-            call.when_done(lambda _: self._uplink.caller.log_out())  # After a login under way.
-            return call
+            caller, error = self._uplink.caller, ServerError(Problem.CLOSED, "logged out meanwhile")
+            caller.cancel((accounts.LogIn, accounts.ChangePassword), error)
+            caller.log_out()
+            return self.call(accounts.LogOut())
 
     def change_password(self, old: str, new: str) -> Call[Account]:
         """Change the password of whoever is logged in, which ends the account's other logins."""

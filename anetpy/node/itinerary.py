@@ -50,7 +50,7 @@ class Itinerary:
     def meet(self, server: ServerAddress, greeting: Greeting) -> bool:
         """Take note of a server that has answered, and tell whether it is trusted."""
         given, known = self._given.get(server.url), self._known
-        if known and given and not given.key:
+        if known and given and given.key in (b"", server.key):
             self._given[server.url] = server
             known.pin(server)
         cluster = [(parse_hearsay(address), name) for address, name in greeting.cluster]

@@ -76,7 +76,8 @@ class KnownServers:
 
     def pin(self, address: ServerAddress) -> None:
         """Remember the key that a server had when first met."""
-        self._try(lambda known: known.keys.setdefault(address.url, key_text(address.key)))
+        if address.url not in self._known.keys:
+            self._try(lambda known: known.keys.setdefault(address.url, key_text(address.key)))
 
     def learn(self, url: str, servers: list[tuple[str, str]]) -> None:
         """Remember the servers that one tells of."""

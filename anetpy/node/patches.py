@@ -2,10 +2,12 @@
 
 Until all of it has arrived and matches the hash that the publisher signed, a patch lies under
 another name, which holds the start of that hash: another version's leftovers are never resumed.
+Pieces are written at their own places, so two downloads to one path cannot garble it.
 """
 
 from __future__ import annotations
 
+import glob
 import hashlib
 import os
 import subprocess
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from anetpy.node.uplink import Uplink
 
 _WIDEST_WINDOW = 8
+_TAG_DIGITS = 12
 
 
 class Download(Call[Path]):
@@ -35,9 +38,10 @@ class Download(Call[Path]):
         super().__init__(uplink)
         self._caller, self._lock, self._update = uplink.caller, lock, update
         self._path = Path(path).absolute()
-        self._part = Path(f"{self._path}.{update.sha256[:6].hex()}.part")
+        self._part = Path(f"{self._path}.{update.sha256.hex()[:_TAG_DIGITS]}.part")
         self._early: dict[int, bytes] = {}
-        self._window = 1
+        self._window, self._next = 1, 0
+        self._hash = hashlib.sha256()
         self.size, self.received = update.size, 0
         try:
             self._resume()
@@ -56,17 +60,24 @@ class Download(Call[Path]):
                 self.settle(error=ServerError(Problem.CLOSED, "the download was cancelled"))
 
     def _resume(self) -> None:
-        if self._path.exists() and _is_patch(self._path, self._update):
-            self.received = self.size
-            self.settle(self._path)
+        if self._finish_if_there():
             return
         self._part.parent.mkdir(parents=True, exist_ok=True)
+        parts = f"{glob.escape(self._path.name)}.{'[0-9a-f]' * _TAG_DIGITS}.part"
+        for leftover in set(self._path.parent.glob(parts)) - {self._part}:
+            leftover.unlink(missing_ok=True)
         with self._part.open("a+b") as file:
             self._next = min(file.tell(), self.size - 1) // CHUNK
             self.received = file.truncate(self._next * CHUNK)
             file.seek(0)
             self._hash = hashlib.file_digest(file, "sha256")
         self._fill_window()
+
+    def _finish_if_there(self) -> bool:
+        if is_there := self._path.exists() and _is_patch(self._path, self._update):
+            self.received = self.size
+            self.settle(self._path)
+        return is_there
 
     def _fill_window(self) -> None:
         while self._next * CHUNK < min(self.size, self.received + self._window * CHUNK):
@@ -80,7 +91,10 @@ class Download(Call[Path]):
     def _take(self, number: int, call: Call[bytes]) -> None:
         if self.done:
             return
-        if call.error:
+        if call.error and call.error.problem is Problem.BUSY:
+            self._window = 1
+            self._ask(number)
+        elif call.error:
             self.settle(error=call.error)
         elif len(data := call.result()) != min(CHUNK, self.size - number * CHUNK):
             self._reject()
@@ -94,7 +108,10 @@ class Download(Call[Path]):
                 self._fail_to_write(error)
 
     def _write(self) -> None:
-        with self._part.open("ab") as file:
+        if not self._part.exists() and self._finish_if_there():
+            return
+        with self._part.open("r+b") as file:
+            file.seek(self.received)
             while data := self._early.pop(self.received, b""):
                 self.received += file.write(data)
                 self._hash.update(data)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from random import Random
@@ -34,6 +35,9 @@ BOOTSERV = "bootserv.txt"
 _QUICK_PINGS, _QUICK_INTERVAL, _INTERVAL = 10, 0.05, 1.0
 _PINGS_KEPT = 20
 _LEAST_PATIENCE = 0.25
+# A key follows its address with no space, and "//" is in every URL.
+_COMMENT = r";|(?:^|\s)#|(?<!:)//|#(?:\s|$)"
+_WORD = r""""([^"]*)"|([^\s,"]+)"""
 
 
 class ServerInfo(Struct, frozen=True):
@@ -52,13 +56,18 @@ def read_bootserv(path: files.FilePath) -> list[tuple[ServerAddress, str]]:
     """Return the addresses and names in a file that has one of each on a line."""
     servers = []
     for number, line in enumerate(files.read_text(path).split("\n"), 1):
-        words = line.split()
-        if len(words) >= 2 and not words[0].startswith(("#", ";", "//")):
+        words = [a or b for a, b in re.findall(_WORD, re.split(_COMMENT, line)[0]) if a or b]
+        if len(words) >= 2 or (words and re.search(r"[.:]\w|:]|^localhost", words[0], re.I)):
             try:
-                servers.append((parse(words[0]), words[1]))
+                address = parse(words[0])
             except InvalidArgument as error:
                 raise ConfigError(f"{path}, line {number}: {error}") from None
+            servers.append((address, words[1] if words[1:] else _place(address)))
     return servers
+
+
+def _place(address: ServerAddress) -> str:
+    return address.url.removeprefix("udp://")
 
 
 class _Pinged:
@@ -181,7 +190,7 @@ def _everyone(
     platform: Platform, given: Sequence[str], bootserv: files.FilePath | None
 ) -> list[tuple[ServerAddress, str]]:
     known = KnownServers(platform)
-    waiting = [(address, address.url.removeprefix("udp://")) for address in map(parse, given)]
+    waiting = [(address, _place(address)) for address in map(parse, given)]
     if bootserv is not None and (bootserv != BOOTSERV or os.path.exists(bootserv)):
         waiting += read_bootserv(bootserv)
     found: dict[str, tuple[ServerAddress, str]] = {}

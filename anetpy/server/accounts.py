@@ -3,7 +3,8 @@
 Every guess at a password or a code is paid for in advance, from an allowance of the address and one
 of the account, and a right guess is refunded. The address from which an account last logged in has
 an allowance to itself, so strangers cannot lock the owner out. Names are public, as leaderboards
-show them, so an unknown one is refused without the cost of a hash.
+show them, so an unknown one is refused without the cost of a hash. Hashing is the scarce thing,
+and goes first to the addresses that have spent the least, which a flood's have not.
 """
 
 from __future__ import annotations
@@ -24,14 +25,13 @@ from anetpy.lobby.accounts import (
     CreateAccount,
     LoggedIn,
     LogIn,
-    LogOut,
     NewAccount,
     RequestCode,
 )
-from anetpy.lobby.messages import Account
 from anetpy.server import credentials, mail
 from anetpy.server.clients import Client
 from anetpy.server.hub import Hub
+from anetpy.server.logins import Logins
 from anetpy.server.quotas import Buckets
 from anetpy.server.store import accounts
 from anetpy.server.store.accounts import StoredAccount
@@ -78,6 +78,7 @@ class Accounts:
     def __init__(self, hub: Hub, staff: Staff, secret: bytes, policy: Policy) -> None:
         self._hub, self._staff, self._query = hub, staff, staff.store.query
         self._tokens = credentials.Tokens(secret)
+        self._logins = Logins(hub, staff.store, self._tokens)
         self._mailer = policy.mailer()
         self._needs_activation = policy.activation or bool(policy.smtp)
         self._guesses = Buckets(policy.guesses_per_minute / 60, policy.guesses_per_minute)
@@ -87,9 +88,7 @@ class Accounts:
         hub.handle(Activate, self._activate)
         hub.handle(RequestCode, self._request_code)
         hub.handle(LogIn, self._log_in)
-        hub.handle(LogOut, self._log_out)
         hub.handle(ChangePassword, self._change_password)
-        hub.resume_login = self._resume
 
     # New accounts.
 
@@ -98,10 +97,10 @@ class Accounts:
         credentials.check_strength(asked.password)
         if (email or self._mailer) and not mail.is_address(email):
             raise ServerError(Problem.BAD_REQUEST, "give a mail address like ada@example.org")
-        self._spend(self._creations, client.ip)
+        rank = self._spend(self._creations, client.ip)
         new = StoredAccount(
             name=name,
-            password_hash=await self._hash(asked.password),
+            password_hash=await self._hash(asked.password, rank),
             email=email,
             code=f"{int.from_bytes(self._hub.platform.entropy(16))}"[-_CODE_DIGITS:],
             is_active=not self._needs_activation,
@@ -119,7 +118,7 @@ class Accounts:
     async def _activate(self, client: Client, asked: Activate) -> None:
         code = "".join(filter(str.isalnum, asked.code)).encode()
 
-        async def is_right(account: StoredAccount, _is_familiar: bool) -> bool:
+        async def is_right(account: StoredAccount, _rank: int) -> bool:
             return hmac.compare_digest(code, account.code.encode())
 
         account = await self._guess(client, asked.name, "code", is_right)
@@ -151,16 +150,15 @@ class Accounts:
     # Logging in.
 
     async def _log_in(self, client: Client, asked: LogIn) -> LoggedIn:
+        log_outs = client.log_outs
         account = await self._authenticate(client, asked.name, asked.password)
         _check_standing(account)
         if account.last_origin != (origin := self._tokens.disguise(client.ip)):
             await self._query(accounts.change, account.uid, last_origin=origin)
-        return self._admit(client, account)
-
-    def _log_out(self, client: Client, _: LogOut) -> None:
-        client.account = None
+        return self._admit(client, account, log_outs)
 
     async def _change_password(self, client: Client, asked: ChangePassword) -> LoggedIn:
+        log_outs = client.log_outs
         credentials.check_strength(asked.new)
         try:
             account = await self._authenticate(client, asked.name, asked.old)
@@ -168,32 +166,26 @@ class Accounts:
             if error.problem is not Problem.BAD_LOGIN:
                 raise
             # The change may have been made already, and its answer lost.
-            return await self._log_in(client, LogIn(asked.name, asked.new))
+            account = await self._authenticate(client, asked.name, asked.new)
+            _check_standing(account)
+            return self._admit(client, account, log_outs)
         _check_standing(account)
-        password_hash = await self._hash(asked.new)
+        password_hash = await self._hash(asked.new, rank=0)
         await self._query(accounts.change, account.uid, password_hash=password_hash)
-        for other in self._hub.clients.values():
-            if other.account and other.account.uid == account.uid:
-                other.account = None
-        return self._admit(client, structs.replace(account, password_hash=password_hash))
+        self._logins.end_others(client, account.uid)
+        return self._admit(client, structs.replace(account, password_hash=password_hash), log_outs)
 
-    async def _resume(self, client: Client, token: bytes) -> None:
-        uid = self._tokens.claimed_uid(token)
-        account = None if uid is None else await self._query(accounts.numbered, uid)
-        if account and not account.is_banned and self._tokens.is_genuine(token, account):
-            client.account = Account(account.uid, account.name)
-
-    def _admit(self, client: Client, account: StoredAccount) -> LoggedIn:
-        self._hub.counters["logins"] += 1
-        client.account = Account(account.uid, account.name)
-        return LoggedIn(self._tokens.issue(account), client.account)
+    def _admit(self, client: Client, account: StoredAccount, log_outs: int) -> LoggedIn:
+        if client.log_outs != log_outs:
+            raise ServerError(Problem.CLOSED, "logged out meanwhile")
+        return self._logins.admit(client, account)
 
     # Guesses.
 
     async def _authenticate(self, client: Client, name: str, password: str) -> StoredAccount:
-        async def is_right(account: StoredAccount, is_familiar: bool) -> bool:
+        async def is_right(account: StoredAccount, rank: int) -> bool:
             check = partial(credentials.is_password, password, account.password_hash)
-            return await self._staff.hashing.do(check, is_favoured=is_familiar)
+            return await self._staff.hashing.do(check, rank=rank)
 
         return await self._guess(client, name, "password", is_right)
 
@@ -202,27 +194,31 @@ class Accounts:
         client: Client,
         name: str,
         what: str,
-        is_right: Callable[[StoredAccount, bool], Awaitable[bool]],
+        is_right: Callable[[StoredAccount, int], Awaitable[bool]],
     ) -> StoredAccount:
-        self._spend(self._guesses, client.ip)
+        spent = self._spend(self._guesses, client.ip)
         if account := await self._query(accounts.named, storable(name)):
             is_familiar = account.last_origin == self._tokens.disguise(client.ip)
             self._spend(self._guesses, target := (account.uid, is_familiar))
-            if await is_right(account, is_familiar):
+            if await is_right(account, spent - is_familiar):
                 for payer in (client.ip, target):
                     self._guesses.take(payer, self._hub.now, cost=-1)
                 return account
         self._hub.counters["bad_logins"] += 1
         raise ServerError(Problem.BAD_LOGIN, f"the name or the {what} is wrong")
 
-    def _spend(self, allowances: Buckets, payer: Hashable) -> None:
-        if not allowances.take(payer, self._hub.now):
+    def _spend(self, allowances: Buckets, payer: Hashable) -> int:
+        """Pay for one attempt, and return how many the payer has made of late."""
+        allowance = allowances.of(payer, self._hub.now)
+        if not allowance.take(self._hub.now):
             self._hub.counters["rate_limited"] += 1
             raise ServerError(Problem.TOO_MANY_ATTEMPTS, "too many attempts; try again later")
+        return round(allowance.spent)
 
-    async def _hash(self, password: str) -> str:
+    async def _hash(self, password: str, rank: int) -> str:
         salt, kib = self._hub.platform.entropy(16), self._staff.hash_kib
-        return await self._staff.hashing.do(partial(credentials.hash_password, password, salt, kib))
+        work = partial(credentials.hash_password, password, salt, kib)
+        return await self._staff.hashing.do(work, rank=rank)
 
 
 def _tidy_name(typed: str) -> str:

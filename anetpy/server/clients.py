@@ -38,6 +38,9 @@ class Client:
         self.ip = _origin(address)
         """What limits are counted against: its IPv4 address, or its IPv6 network."""
         self.account: Account | None = None
+        self.log_outs = 0
+        """By which a login under way knows that it is no longer wanted."""
+        self.is_greeted = False
         self.allowance = Bucket(_CALLS_PER_SECOND, _CALLS_AT_ONCE, hub.now)
         self.working = 0
         """How many of its calls are waiting for slow work."""

@@ -16,7 +16,7 @@ from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 
 from anetpy.errors import Problem, ServerError
 from anetpy.lobby.accounts import SHORTEST_PASSWORD
-from anetpy.server.store.accounts import StoredAccount
+from anetpy.server.store.accounts import Holder
 
 HASH_KIB = 19 * 1024
 _HASH_PASSES = 2
@@ -56,7 +56,7 @@ class Tokens:
     def __init__(self, secret: bytes) -> None:
         self._secret = secret
 
-    def issue(self, account: StoredAccount) -> bytes:
+    def issue(self, account: Holder) -> bytes:
         """Return a new token."""
         return self._sealed(_CLAIM.pack(account.uid, int(time.time()) + _TOKEN_SECONDS), account)
 
@@ -67,7 +67,7 @@ class Tokens:
         uid, expiry = _CLAIM.unpack_from(token)
         return int(uid) if time.time() < expiry else None
 
-    def is_genuine(self, token: bytes, account: StoredAccount) -> bool:
+    def is_genuine(self, token: bytes, account: Holder) -> bool:
         """Tell whether a token was issued for an account, with its present password."""
         return hmac.compare_digest(token, self._sealed(token[: _CLAIM.size], account))
 
@@ -75,6 +75,6 @@ class Tokens:
         """Return something by which to know an address again."""
         return hmac.digest(self._secret, b"origin" + ip.encode(), "sha256")[:8]
 
-    def _sealed(self, claim: bytes, account: StoredAccount) -> bytes:
+    def _sealed(self, claim: bytes, account: Holder) -> bytes:
         signed = b"token" + claim + account.password_hash.encode()
         return claim + hmac.digest(self._secret, signed, "sha256")

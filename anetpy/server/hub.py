@@ -17,7 +17,7 @@ from typing import Any, Self, TypeVar
 
 from msgspec import Struct
 
-from anetpy.errors import InvalidArgument, Reason
+from anetpy.errors import InvalidArgument, Problem, Reason, ServerError
 from anetpy.link import Endpoint, Path, Record
 from anetpy.lobby import census
 from anetpy.lobby.addresses import ServerAddress
@@ -70,7 +70,7 @@ class Hub:
         """The addresses and names of the cluster's other servers."""
         self.on_gone: list[Callable[[Client, Reason], None]] = []
         self.resume_login: Callable[[Client, bytes], Awaitable[None]] | None = None
-        """Sets `client.account`, if the token that a client brings is good."""
+        """Sets `client.account`, if the token that a client brings is good; raises if in doubt."""
         self.relay: Callable[[Client, list[Record], float], None] = lambda *_: None
         self.endpoint = Endpoint(
             self.clients,
@@ -209,8 +209,14 @@ class Hub:
                 self.driver.send(path[1], [answer], self.now)
 
     async def _greet(self, client: Client, greet: Greet) -> Greeting:
+        if client.is_greeted:  # Each token costs a query.
+            raise ServerError(Problem.BAD_REQUEST, "a link has one greeting")
+        client.is_greeted, is_in_doubt = True, False
         if greet.login_token and self.resume_login:
-            await self.resume_login(client, greet.login_token)
+            try:
+                await self.resume_login(client, greet.login_token)
+            except ServerError:
+                is_in_doubt = True
         return Greeting(
             name=self.settings.name,
             seen_at=client.address,
@@ -220,6 +226,7 @@ class Hub:
             games=self.games,
             cluster=self.siblings[:MOST_SERVERS],
             others=list(self.settings.other_servers[:MOST_SERVERS]),
+            is_login_in_doubt=is_in_doubt,
         )
 
 

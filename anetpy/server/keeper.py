@@ -15,11 +15,12 @@ from anetpy.server.workers import Workers
 # Threads, and how many jobs may wait for them. Hashing takes 19 MiB a thread.
 _CREWS = {
     "accounts": (2, 4096),
-    "hashing": (2, 32),
+    "hashing": (2, 256),
     "post": (1, 64),
     "scores": (1, 256),
     "leaderboards": (1, 256),
     "upkeep": (1, 512),
+    "patches": (1, 256),
 }
 _SIMULATED_HASH_KIB = 8
 
@@ -37,7 +38,7 @@ class Keeper:
         staff = Staff(crews["accounts"], crews["hashing"], crews["post"], hash_kib)
         Accounts(hub, staff, database.run(secret, "token key", hub.platform.entropy(32)), policy)
         Scores(hub, rooms, crews["scores"], crews["leaderboards"])
-        Upkeep(hub, crews["upkeep"])
+        Upkeep(hub, crews["upkeep"], crews["patches"])
 
     def close(self) -> None:
         """Finish the work that has been started."""

@@ -15,6 +15,11 @@ class Bucket:
         self._rate, self._burst = rate, burst
         self._level, self._filled_at = burst, now
 
+    @property
+    def spent(self) -> float:
+        """How much was missing after the last `take`."""
+        return self._burst - self._level
+
     def take(self, now: float, cost: float = 1) -> bool:
         """Spend `cost`, if there is that much."""
         if now != self._filled_at:
@@ -35,8 +40,12 @@ class Buckets:
 
     def take(self, key: Hashable, now: float, cost: float = 1) -> bool:
         """Spend from one key's bucket, if there is enough."""
+        return self.of(key, now).take(now, cost)
+
+    def of(self, key: Hashable, now: float) -> Bucket:
+        """Return one key's bucket."""
         bucket = self._buckets.pop(key, None) or Bucket(self._rate, self._burst, now)
         self._buckets[key] = bucket
         if len(self._buckets) > _MOST_BUCKETS:
             self._buckets.popitem(last=False)
-        return bucket.take(now, cost)
+        return bucket

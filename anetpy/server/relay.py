@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from anetpy.driver import MAX_DATAGRAM
 from anetpy.lobby.envelope import LABEL, RELAYED, STALLED, VISITING
-from anetpy.server.quotas import Bucket
+from anetpy.server.quotas import Bucket, Buckets
 
 if TYPE_CHECKING:
     from anetpy.link import Record
@@ -26,6 +26,8 @@ class Relay:
         self._seats, self._counters = rooms.seats, hub.counters
         rate = hub.settings.relay_total_rate
         self._total = Bucket(rate, rate, hub.now)
+        rate = hub.settings.relay_rate_per_ip
+        self._per_ip = Buckets(rate, rate)
         hub.relay = self._take
 
     def _take(self, client: Client, records: list[Record], now: float) -> None:
@@ -47,14 +49,16 @@ class Relay:
         if not target or len(record) > _LARGEST_RECORD or (is_visitor and target is not room.host):
             return False
         cost = len(record) + _COST_PER_DATAGRAM
-        if not (seat.quota.take(now, cost) and self._total.take(now, cost)):
+        is_allowed = seat.quota.take(now, cost) and self._per_ip.take(client.ip, now, cost)
+        if not (is_allowed and self._total.take(now, cost)):
             return False
         link = target.client.link
+        if link.paused:  # It would only pile up here, and be stale when the machine is back.
+            client.link.send_unreliable(STALLED, label)
+            return False
         if is_visitor:
             head = client.label + client.address.encode() + b"\0"
             link.send_unreliable(VISITING, head + record[LABEL:])
         else:
             link.send_unreliable(RELAYED, client.label + record[LABEL:])
-        if link.paused:
-            client.link.send_unreliable(STALLED, label)
         return True

@@ -20,6 +20,7 @@ from anetpy.server.workers import Workers, storable
 _BEAT_SECONDS = 0.5
 _BEATS_FOR_A_NEW_HOST = 12
 _MOST_AWAITING_HOSTS = 256
+_MOST_SCORES_HELD = 100_000
 _SCORES_PER_SECOND, _SCORES_AT_ONCE = 100, 20_000
 _BOARDS_PER_SECOND, _BOARDS_AT_ONCE = 5, 100
 
@@ -32,6 +33,7 @@ class Scores:
         self._writes = Buckets(_SCORES_PER_SECOND, _SCORES_AT_ONCE)
         self._reads = Buckets(_BOARDS_PER_SECOND, _BOARDS_AT_ONCE)
         self._sleepers: list[Future[None]] = []
+        self._scores_held = 0
         hub.handle(ReportScores, self._report)
         hub.handle(GetLeaderboard, self._leaderboard)
         hub.every(_BEAT_SECONDS, self._beat)
@@ -40,6 +42,15 @@ class Scores:
         cost = sum(1 + len(entrant.marks) for entrant in report.entrants)
         if not self._writes.take(client.ip, self._hub.now, cost):
             raise ServerError(Problem.BUSY, "too many scores from this address; try again later")
+        if self._scores_held + cost > _MOST_SCORES_HELD:
+            raise ServerError(Problem.BUSY, "the server is busy; try again shortly")
+        self._scores_held += cost
+        try:
+            await self._record(client, report)
+        finally:
+            self._scores_held -= cost
+
+    async def _record(self, client: Client, report: ReportScores) -> None:
         name = (report.session, storable(report.round))
         game = await self._game_hosted_by(client, report.session)
         marks = await self._writers.do(partial(self._vouched_marks, report))

@@ -27,6 +27,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     """How often one IP address may try a code, once it has used a minute's worth."""
     relay_rate: int = limits.MIB
     """What one client may send through the relay."""
+    relay_rate_per_ip: int = 8 * limits.MIB
     relay_total_rate: int = 64 * limits.MIB
     lobbies: tuple[Lobby, ...] = ()
     other_servers: tuple[tuple[str, str], ...] = ()

@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 
 from anetpy import files, limits
 from anetpy.errors import ConfigError, InvalidArgument
-from anetpy.node.registry import complete_address
+from anetpy.node.known_servers import parse
 from anetpy.node.survey import read_bootserv
 from anetpy.server.accounts import Policy
 from anetpy.server.settings import Lobby, Settings
@@ -18,6 +18,8 @@ from anetpy.session import checks
 
 _SWITCHES = dict.fromkeys(["1", "on", "yes", "true"], True)
 _SWITCHES |= dict.fromkeys(["0", "off", "no", "false"], False)
+_SHORTEST_TIMEOUT = 5  # An idle client is silent for two.
+_COMMENT = r"^\s*(?:#|//)|;|\s#(?:\s|$)"
 _LOBBY = re.compile(r"(\S+)\s+(?:-v=\d+\s+)?(?:-l=(\d{1,9})\s+)?(?:-v=\d+\s+)?([^-\s].*)")
 
 
@@ -56,7 +58,9 @@ def _value(folder: Path, key: str, text: str, default: Any) -> object:
         case "name", _:
             return checks.text(text, "a server's name")
         case "public_address", _:
-            return complete_address(text)[1]
+            return parse(text).url
+        case "timeout", _ if _positive(text, float) < _SHORTEST_TIMEOUT:
+            raise InvalidArgument(f"must be at least {_SHORTEST_TIMEOUT} seconds")
         case _, bool():
             if text.lower() not in _SWITCHES:
                 raise InvalidArgument(f"must be on or off, not {text!r}")
@@ -77,8 +81,8 @@ def _positive(text: str, kind: type[float]) -> float:
 
 def _read_lobbies(path: Path) -> tuple[Lobby, ...]:
     lobbies = []
-    for number, line in enumerate(map(str.strip, files.read_text(path).split("\n")), 1):
-        if not line or line.startswith(("#", ";", "//")):
+    for number, typed in enumerate(files.read_text(path).split("\n"), 1):
+        if not (line := re.split(_COMMENT, typed)[0].strip()):
             continue
         match = _LOBBY.fullmatch(line)
         if match is None or max(len(match[1]), len(match[3])) > limits.NAME:

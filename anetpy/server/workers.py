@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 import logging
+import threading
+from bisect import insort
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from itertools import count
+from time import monotonic
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from anetpy.errors import Problem, ServerError
 from anetpy.server.store import Database, StoreError
@@ -21,6 +26,7 @@ _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
 _COMPLAINT_SECONDS = 10
+_SLOW_FAILURE_SECONDS = 1
 
 
 class Workers:
@@ -33,20 +39,38 @@ class Workers:
         self._hub, self._database = hub, database
         self._pool = ThreadPoolExecutor(threads, "anetpy-worker") if threads else None
         self._most_waiting = most_waiting
+        self._line: list[tuple[int, int, Callable[[], object], Future[Any]]] = []
+        self._lock = threading.Lock()
+        self._arrivals = count()
         self._quiet_until = hub.now
-        self.waiting = 0
+        self._hopeless_until = 0.0
 
-    async def do(self, work: Callable[[], _Result], *, is_favoured: bool = False) -> _Result:
-        """Return what `work` does. Favoured work may wait in a queue twice as long."""
+    @property
+    def waiting(self) -> int:
+        """How many jobs no thread has started on."""
+        return len(self._line)
+
+    async def do(self, work: Callable[[], _Result], *, rank: int = 0) -> _Result:
+        """Return what `work` does. The lowest rank goes first, and a full line sheds its last."""
         if self._pool is None:
             return work()
-        if self.waiting >= self._most_waiting * (2 if is_favoured else 1):
-            raise ServerError(Problem.BUSY, "the server is busy; try again shortly")
-        self.waiting += 1
+        outcome: Future[_Result] = Future()
+        with self._lock:
+            insort(self._line, (rank, next(self._arrivals), work, outcome))
+            if len(self._line) > self._most_waiting:
+                busy = ServerError(Problem.BUSY, "the server is busy; try again shortly")
+                self._line.pop()[3].set_exception(busy)
+            else:
+                self._pool.submit(self._do_next)
+        return await self._hub.wait(outcome)
+
+    def _do_next(self) -> None:
+        with self._lock:
+            _, _, work, outcome = self._line.pop(0)
         try:
-            return await self._hub.wait(self._pool.submit(work))
-        finally:
-            self.waiting -= 1
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
 
     async def query(
         self,
@@ -55,11 +79,24 @@ class Workers:
         **keywords: _Arguments.kwargs,
     ) -> _Result:
         """Return what a query does, once it is committed."""
+        run = partial(self._database.run, query, *arguments, **keywords)
         try:
-            return await self.do(lambda: self._database.run(query, *arguments, **keywords))
+            return await self.do(partial(self._unless_hopeless, run))
         except StoreError as error:
             self._complain(error)
             raise ServerError(Problem.BUSY, "the server cannot reach its database") from None
+
+    def _unless_hopeless(self, run: Callable[[], _Result]) -> _Result:
+        """After a time-out, fail at once for as long again, or the whole line would wait it out."""
+        started = monotonic()
+        if started < self._hopeless_until:
+            raise StoreError(f"the database {self._database.name} does not answer")
+        try:
+            return run()
+        except StoreError:
+            if (waited := monotonic() - started) > _SLOW_FAILURE_SECONDS:
+                self._hopeless_until = started + 2 * waited
+            raise
 
     def close(self) -> None:
         """Finish what has been started, and drop the rest: its clients will ask again."""

@@ -3,9 +3,15 @@
 from __future__ import annotations
 
 from concurrent.futures import Future
+from hashlib import sha256
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from anetpy.errors import AnetError
+from anetpy.lobby.addresses import key_text
+from anetpy.lobby.updates import ANY, CHUNK, Update, sign, version_order
 from anetpy.server.cluster import STALE_SECONDS, Report
 from anetpy.server.hub import Hub, Identity
 from anetpy.server.matchmaker import Matchmaker
@@ -55,6 +61,19 @@ class Server:
 
         self.database = self.database or Database.in_memory()
         Keeper(self.hub, self.matchmaker.rooms, self.database, Policy(**self._accounts))
+
+    def publish(self, game: str, version: str, patch: bytes = b"", notes: str = "") -> str:
+        """Offer an update for every platform and language, and return its publisher's key."""
+        if self.database is None:
+            raise AnetError("updates need an extra: pip install 'anetpy[server]'")
+        from anetpy.server.store import updates
+
+        version_order(version)
+        key = Ed25519PrivateKey.from_private_bytes(sha256(game.encode()).digest())
+        update = Update(game, ANY, ANY, version, notes, len(patch), sha256(patch).digest())
+        pieces = (patch[start : start + CHUNK] for start in range(0, len(patch), CHUNK))
+        self.database.run(updates.publish, sign(update, key), pieces)
+        return key_text(key.public_key().public_bytes_raw())
 
     def stop(self) -> None:
         """Shut down, and tell the clients."""

@@ -43,6 +43,25 @@ def test_bootserv_is_read_as_anet_read_it(net, encoding):
     ]
 
 
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("10.9.9.1", "10.9.9.1:21157"),
+        ("udp://10.9.9.1;ours", "10.9.9.1:21157"),
+        ("10.9.9.1# ours", "10.9.9.1:21157"),
+        ("10.9.9.1 #ours", "10.9.9.1:21157"),
+        ("10.9.9.1 Den; ours", "Den"),
+        ("10.9.9.1 Den// ours", "Den"),
+        ("10.9.9.1, Den", "Den"),
+        ('"10.9.9.1"\u00a0"The Den"', "The Den"),
+    ],
+)
+def test_bootserv_as_people_type_it(net, line, name):
+    Path("bootserv.txt").write_text(f"Servers:\n  ; 10.9.9.2 old\n{line}\n", "utf-8")
+    (info,) = net.list_servers(timeout=0)
+    assert (info.address, info.name) == ("udp://10.9.9.1:21157", name)
+
+
 def test_a_bad_bootserv_is_named(net):
     with pytest.raises(anetpy.ConfigError, match=r"missing\.txt"):
         net.list_servers(bootserv="missing.txt")

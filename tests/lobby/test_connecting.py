@@ -86,9 +86,10 @@ def test_closing_waits_for_calls_and_ends_later_ones(net, server):
     assert not server.hub.clients
 
 
-def test_a_key_is_pinned_on_first_use_until_it_is_forgotten(net, server):
+@pytest.mark.parametrize("first_use", ["url", "address"])
+def test_a_key_is_pinned_on_first_use_until_it_is_forgotten(net, server, first_use):
     machine = net.add_machine()
-    assert machine.discover(server=server.url) == []
+    assert machine.discover(server=getattr(server, first_use)) == []
     server.stop()
     server.identity = Identity(b"1" * 32, b"2" * 32)
     server.start()

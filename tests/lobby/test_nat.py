@@ -137,6 +137,18 @@ def test_the_relay_holds_a_client_to_its_quota(net):
     assert arrived.count(b"small") == 500
 
 
+def test_the_clients_at_one_address_share_a_quota(net):
+    server = net.server(relay_rate_per_ip=20_000)
+    router = net.add_router(SYMMETRIC)
+    host, *guests = party_behind(net, server, SYMMETRIC, router, router)
+    for _ in range(500):
+        for guest in guests:
+            guest.send(HOST, bytes(1000), delivery=Delivery.UNRELIABLE)
+        net.run(0.01)
+    net.run(1)
+    assert 50 < len(received(host)) < 120
+
+
 @pytest.mark.parametrize("who", [0, 1])
 def test_a_relayed_game_that_stops_polling_is_not_dropped(net, server, who):
     sessions = party_behind(net, server, *[SYMMETRIC] * 3)

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from glob import glob
 from itertools import count
 
@@ -13,6 +13,7 @@ import pytest
 
 import anetpy
 from accounted import PASSWORD
+from anetpy.server.store import StoreError
 from anetpy.sim import Network
 from commands import Commands, output
 
@@ -36,6 +37,22 @@ def net():
 @pytest.fixture
 def server(net):
     return net.server()
+
+
+@pytest.fixture
+def outage(monkeypatch):
+    """A context in which the simulated server's database cannot be reached."""
+
+    def fail(*_, **__):
+        raise StoreError("the database is down")
+
+    @contextmanager
+    def down():
+        with monkeypatch.context() as patch:
+            patch.setattr("anetpy.server.store.database.Engine.begin", fail)
+            yield
+
+    return down
 
 
 class Operator(Commands):
@@ -87,7 +104,7 @@ class Postgres:
 
     def __init__(self, programs, folder):
         self._programs, self._folder = programs, folder
-        self._user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
+        self._user = "nobody" if os.geteuid() == 0 else None  # It refuses to run as root.
         if self._user:
             shutil.chown(folder, self._user)
         self._run("initdb", "-D", "data", "-U", "anet", "-A", "trust", "-E", "UTF8", "--no-sync")
@@ -95,10 +112,11 @@ class Postgres:
 
     def _run(self, program, *arguments):
         command = [f"{self._programs}/{program}", *arguments]
-        subprocess.run(command, cwd=self._folder, user=self._user, check=True, capture_output=True)
+        done = subprocess.run(command, cwd=self._folder, user=self._user, capture_output=True)
+        assert done.returncode == 0, done.stderr
 
     def start(self):
-        options = f"-k {self._folder} -c listen_addresses=''"
+        options = f"-k {self._folder} -c listen_addresses='' -c fsync=off"
         self._run("pg_ctl", "start", "-D", "data", "-l", "log", "-o", options)
 
     def stop(self):
@@ -114,9 +132,11 @@ class Postgres:
 def postgres():
     found = sorted(glob("/usr/lib/postgresql/*/bin/initdb"))
     if not found:
-        pytest.skip("needs Debian's postgresql package")
+        pytest.skip("needs PostgreSQL, from Debian's postgresql package")
+    pytest.importorskip("psycopg", reason="needs PostgreSQL's driver, the postgres extra")
     with ExitStack() as stack:
-        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="anetpy-pg-"))
+        # Where another user can reach it, by a path that is short enough for a socket.
+        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="anetpy-pg-", dir="/tmp"))
         running = Postgres(os.path.dirname(found[-1]), folder)
         stack.callback(running.stop)
         yield running

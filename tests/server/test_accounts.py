@@ -3,6 +3,7 @@ import pytest
 from accounted import PASSWORD, logged_in, problem, table
 from anetpy import Problem
 from anetpy.lobby.accounts import ChangePassword, CreateAccount
+from anetpy.lobby.messages import Greet
 from anetpy.server.store import accounts
 
 
@@ -77,11 +78,42 @@ def test_a_new_password_ends_the_other_logins(net, server):
 
 def test_logging_out_wins_over_a_login_under_way(net, server):
     ada = logged_in(net, server, "Ada")
-    ada.log_in("Ada", PASSWORD)
+    under_way = ada.log_in("Ada", PASSWORD)
     ada.log_out().result()
     net.run(1)
-    assert ada.account is None
+    assert (ada.account, problem(under_way)) == (None, Problem.CLOSED)
     assert problem(ada.change_password(PASSWORD, "battery staple")) is Problem.NOT_LOGGED_IN
+
+
+@pytest.mark.parametrize("change", [{"is_banned": True}, {"password_hash": "another"}])
+def test_a_change_made_elsewhere_ends_a_login_in_mid_game(net, server, change):
+    host, guest = table(net, server)
+    server.database.run(accounts.change, guest.me.uid, **change)
+    net.run(6)
+    assert guest.server.account is None
+    assert [player.uid for player in host.players.values()] == [host.server.account.uid, None]
+
+
+def test_a_login_waits_in_doubt_while_the_database_is_down(net, server, outage):
+    ada = logged_in(net, server, "Ada")
+    with outage():
+        host = net.host("Duel", game="test", player="Ada", server=ada)
+        net.run(12)
+        assert host.code
+        assert (host.server.account, host.me.uid) == (ada.account, None)
+    net.run(6)
+    assert host.me.uid == ada.account.uid
+
+
+def test_a_forged_token_is_dropped_and_a_link_tries_only_one(net, server):
+    ada, ben = logged_in(net, server, "Ada"), logged_in(net, server, "Ben")
+    caller = ben._uplink.caller
+    forged = ada.account.uid.to_bytes(4) + caller.login.token[4:]
+    assert problem(ben.call(Greet(forged))) is Problem.BAD_REQUEST
+    caller.log_in(forged, ada.account)
+    host = net.host("Duel", game="test", player="Ada", server=ben)
+    net.run(2)
+    assert (host.server.account, host.me.uid) == (None, None)
 
 
 def test_guesses_are_limited_for_a_while_but_right_ones_are_free(net, server):

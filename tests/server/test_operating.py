@@ -67,18 +67,19 @@ def test_mistakes_get_one_clear_line(anet):
         "anetpy[server]": without("sqlalchemy", serve),
         "anetpy[postgres]": without("psycopg", f"{serve} --db postgresql:///anet?host=/nowhere"),
         "not a database": anet(f"{serve} --db junk.db"),
-        "anet:***@": anet(f"{serve} --db postgresql://anet:secret@/anet?host=/nowhere"),
+        "anet:***@": anet(f"{serve} --db postgresql://anet:secret@/a?host=/no&password=secret"),
         "no database at": anet("admin accounts --db absent.db"),
     }
     for expected, process in mistakes.items():
-        assert expected in failure(process)
+        assert expected in (line := failure(process))
+        assert "secret" not in line
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_settings_as_people_save_them(encoding):
     text = "[Server]\r\n Name = Café Zoë ; ours\r\nlobbies=l.txt\r\n[accounts]\r\nactivation=On\r\n"
     Path("server.ini").write_bytes(text.encode(encoding))
-    Path("l.txt").write_bytes("# Ours\r\ntanks\t-v=1 -l=50  Le Café \r\n\r\n".encode(encoding))
+    Path("l.txt").write_bytes("# Ours\r\ntanks\t-v=1 -l=50  Le Café ; #1\r\n\r\n".encode(encoding))
     settings, policy = settings_file.read(Path("server.ini"))
     assert (settings.name, policy.activation) == ("Café Zoë", True)
     assert settings.lobbies == (Lobby("tanks", "Le Café", 50),)
@@ -90,6 +91,8 @@ def test_settings_as_people_save_them(encoding):
         ("[server]\nmax_client=5", "max_client is not"),
         ("[server]\nmax_clients=5,000", "max_clients: must be a whole number"),
         ("[server]\ntimeout=nan", "timeout: must be"),
+        ("[server]\ntimeout=1", "timeout: must be at least"),
+        ("[server]\npublic_address=tcp://here", "public_address: "),
         ("name=Arcade", "go under"),
         ("[accounts]\nsmtp=mail.example.org", "smtp must be like"),
         ("[accounts]\nsmtp=smtp://mail.example.org", "mail_from"),
@@ -131,8 +134,11 @@ def test_accounts_by_mail_and_by_the_operators_word(anet):
     anet.admin("activate ben")
     anet.admin("password ben", typed="battery staple\n")
     assert client.log_in("Ben", "battery staple").result().name == "Ben"
+    client.log_in("Ben", "battery staple")
+    client.log_out().result()
     anet.admin("ban ada")
     assert problem(client.log_in("Ada", PASSWORD)) is Problem.NOT_PERMITTED
+    assert client.account is None
 
 
 def test_updates_and_crashes_from_end_to_end(anet, db):

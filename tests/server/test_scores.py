@@ -3,7 +3,7 @@ import pytest
 from accounted import problem, table
 from anetpy import InvalidArgument, NotPermitted, Problem, Score
 from anetpy.lobby.scores import Entrant, Mark, ReportScores
-from anetpy.server.store import scores
+from anetpy.server.store import accounts, scores
 from simulated import GAME
 
 
@@ -24,6 +24,9 @@ def test_rounds_add_up_and_equals_share_a_rank(net, server):
     report(host, 1, 3, Score(4, won=True), round="final").result()
     assert board(host) == [(1, "Ada", 6, 5, 1, 2), (1, "Ben", 6, 3, 0, 2), (3, "Cal", 3, 4, 1, 2)]
     assert board(host, by="best", after=1, limit=1) == [(2, "Cal", 3, 4, 1, 2)]
+    assert [line[:2] for line in board(host, after=1)] == [(1, "Ben"), (3, "Cal")]
+    server.database.run(accounts.change, host.me.uid, is_banned=True)
+    assert [line[:2] for line in board(host, after=1)] == [(2, "Cal")]
 
 
 def test_anets_two_forms(net, server):
@@ -70,6 +73,16 @@ def test_a_report_made_while_the_server_is_down_arrives_later(net, server):
     server.start()
     call.result()
     assert len(board(host)) == 2
+
+
+def test_a_report_outlasts_a_short_outage_of_the_database_and_fails_in_a_long(net, server, outage):
+    host, _ = table(net, server)
+    with outage():
+        assert problem(report(host, 9, 9)) is Problem.BUSY
+        call = report(host, 2, 1)
+        net.run(10)
+    call.result()
+    assert [line[2] for line in board(host)] == [2, 1]
 
 
 def test_a_report_just_before_closing_is_recorded(net, server):

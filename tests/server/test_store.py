@@ -1,7 +1,10 @@
 """Real server processes, on SQLite and on PostgreSQL."""
 
+import json
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -10,7 +13,10 @@ from alembic.migration import MigrationContext
 import anetpy
 from accounted import PASSWORD, problem
 from anetpy import Problem
-from anetpy.server.store import Database, StoreError, tables
+from anetpy.server.store import Database, StoreError, crashes, scores, tables
+
+FORMAT_1 = Path(__file__).parent / "format1"
+"""Dumps of databases as format 1 wrote them. They never change: every release must open them."""
 
 
 def test_the_migrations_make_todays_tables(db):
@@ -24,6 +30,34 @@ def test_a_database_from_the_future_is_left_alone(db):
         database.run(lambda each: each.exec_driver_sql("UPDATE alembic_version SET version_num=99"))
     with pytest.raises(StoreError, match="newer anetpy"):
         Database.open(db)
+
+
+def restore(db):
+    if "://" in db:
+        import psycopg
+
+        with psycopg.connect(db) as connection:
+            connection.execute((FORMAT_1 / "postgres.sql").read_text("utf-8"))
+    else:
+        with closing(sqlite3.connect(db)) as connection:
+            connection.executescript((FORMAT_1 / "sqlite.sql").read_text("utf-8"))
+
+
+def test_a_database_of_format_1_opens_whole(anet, db):
+    restore(db)
+    known = json.loads((FORMAT_1 / "known.json").read_text("utf-8"))
+    client = anet.connect(f"{anet.serve('--db', db).url}#{known['server_key']}")
+    assert client.log_in("ZOË", PASSWORD).result() == anetpy.Account(1, "Zoë")
+    assert problem(client.log_in("Banned", PASSWORD)) is Problem.NOT_PERMITTED
+    assert problem(client.log_in("Waiting", PASSWORD)) is Problem.NOT_ACTIVATED
+    client.activate("Waiting", known["code"]).result()
+    assert client.create_account("New", PASSWORD).result().uid == 4
+    assert client.leaderboard("tanks").result() == [anetpy.Standing(1, 1, "Zoë", 12, 7, 1, 2)]
+    update = client.check_update("tanks", "1.0", publisher=known["publisher"]).result()
+    assert client.download_update(update, "patch").result().read_bytes() == b"the patch"
+    with closing(Database.open(db)) as database:
+        assert [row["details"] for row in database.run(scores.history, "tanks", 9)] == [b"", b"\0k"]
+        assert database.run(crashes.find, "")["summary"] == "ValueError: no map"
 
 
 def test_what_was_acknowledged_survives_sigkill_and_counts_once(anet, db):
@@ -80,4 +114,4 @@ def test_games_go_on_while_postgres_is_down(anet, postgres):
     finally:
         postgres.start()
     assert ada.log_in("Ada", PASSWORD).result().name == "Ada"
-    assert host.server.account == ada.account
+    anet.until(lambda: host.me.uid == ada.account.uid, host)

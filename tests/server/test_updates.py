@@ -79,6 +79,26 @@ def test_a_download_resumes_in_another_run_and_rides_out_a_restart(net, server, 
     assert client.download_update(update, "new/patch").done
 
 
+def test_two_downloads_to_one_path_leave_it_whole_and_no_older_parts(net, server, client):
+    Path("patch.0123456789ab.part").touch()
+    update = publish(server, "2", PATCH)
+    first = client.download_update(update, "patch")
+    net.run_until(lambda: first.progress > 0.2)
+    second = net.connect(server.address).download_update(update, "patch")
+    assert first.result().read_bytes() == second.result().read_bytes() == PATCH
+    assert list(Path().glob("patch*")) == [Path("patch")]
+
+
+def test_a_crowd_of_downloads_takes_turns_and_nobody_is_dropped(net, server, monkeypatch):
+    monkeypatch.setattr("anetpy.server.upkeep._CROWDED", 2 * CHUNK)
+    monkeypatch.setattr("anetpy.server.upkeep._MOST_QUEUED", 4 * CHUNK)
+    update, queued = publish(server, "2", PATCH[: 6 * CHUNK]), []
+    server.hub.every(0.02, lambda: queued.append(server.hub.endpoint.queued))
+    calls = [net.connect(server.address).download_update(update, f"patch{n}") for n in range(8)]
+    assert {call.result().read_bytes() for call in calls} == {PATCH[: 6 * CHUNK]}
+    assert 4 * CHUNK < max(queued) < 6 * CHUNK
+
+
 def test_a_path_that_cannot_be_written_fails_the_call(server, client):
     Path("file").touch()
     call = client.download_update(publish(server, "2", PATCH), "file/patch")

@@ -44,7 +44,7 @@ class _Metrics(Collector):
         yield GaugeMetricFamily("anet_logged_in", "Clients logged in", now.logged_in)
         yield GaugeMetricFamily("anet_games", "Games hosted on this server", own.games)
         yield GaugeMetricFamily("anet_servers", "Servers in the cluster", len(now.servers))
-        jobs = GaugeMetricFamily("anet_jobs", "Jobs that workers have", labels=["crew"])
+        jobs = GaugeMetricFamily("anet_jobs", "Jobs that wait for a worker", labels=["crew"])
         for crew, count in now.waiting.items():
             jobs.add_metric([crew], count)
         yield jobs

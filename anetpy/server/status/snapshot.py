@@ -22,7 +22,7 @@ class Snapshot(Struct):
     logged_in: int
     counters: dict[str, int]
     waiting: dict[str, int]
-    """The jobs that each crew of workers has."""
+    """The jobs that wait for each crew of workers."""
 
 
 def of(server: GameServer) -> Snapshot:

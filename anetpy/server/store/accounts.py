@@ -7,7 +7,7 @@ import unicodedata
 from typing import Any
 
 from msgspec import Struct, convert, structs
-from sqlalchemy import Connection, delete, func, select, update
+from sqlalchemy import Connection, delete, select, update
 
 from anetpy.server.store.tables import accounts, insert
 
@@ -15,10 +15,15 @@ UNACTIVATED_SECONDS = 7 * 24 * 3600
 """How long an account that was never activated keeps its name."""
 
 
-class StoredAccount(Struct, frozen=True, kw_only=True):
+class Holder(Struct, frozen=True, kw_only=True):
+    """As much of an account as a login depends on."""
+
     uid: int = 0
     name: str
     password_hash: str
+
+
+class StoredAccount(Holder, frozen=True, kw_only=True):
     email: str
     code: str
     is_active: bool
@@ -49,9 +54,11 @@ def named(connection: Connection, name: str) -> StoredAccount | None:
     return next(iter(_accounts(connection, accounts.c.folded_name == fold(name))), None)
 
 
-def numbered(connection: Connection, uid: int) -> StoredAccount | None:
-    """Return the account with a uid."""
-    return next(iter(_accounts(connection, accounts.c.uid == uid)), None)
+def holders(connection: Connection, uids: list[int]) -> dict[int, Holder]:
+    """Return those of some accounts that are not banned, by uid."""
+    query = select(accounts.c["uid", "name", "password_hash"])
+    rows = connection.execute(query.where(accounts.c.uid.in_(uids), ~accounts.c.is_banned))
+    return {uid: Holder(uid=uid, name=name, password_hash=hashed) for uid, name, hashed in rows}
 
 
 def matching(connection: Connection, part: str) -> list[StoredAccount]:
@@ -62,11 +69,6 @@ def matching(connection: Connection, part: str) -> list[StoredAccount]:
 def change(connection: Connection, /, uid: int, **values: object) -> None:
     """Set some of an account's columns."""
     connection.execute(update(accounts).where(accounts.c.uid == uid).values(values))
-
-
-def count(connection: Connection) -> int:
-    """Return how many accounts there are."""
-    return connection.scalars(select(func.count()).select_from(accounts)).one()
 
 
 def _accounts(connection: Connection, condition: Any) -> list[StoredAccount]:

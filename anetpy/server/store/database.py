@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from urllib.parse import unquote
 
 from sqlalchemy import URL, Connection, Engine, StaticPool, create_engine, event, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError
@@ -32,7 +33,8 @@ class Database:
         self._engine = engine
         self.is_shared = engine.dialect.name == "postgresql"
         """Whether other servers may be using it too."""
-        self.name = engine.url.render_as_string() if self.is_shared else str(engine.url.database)
+        shown = engine.url.difference_update_query([*_POSTGRES_PATIENCE, "password", "sslpassword"])
+        self.name = unquote(shown.render_as_string()) if self.is_shared else str(shown.database)
         """For people, so without its password."""
 
     @classmethod

@@ -57,17 +57,24 @@ def _add_to_standings(connection: Connection, game: str, rows: list[dict[str, An
 
 def leaderboard(connection: Connection, asked: GetLeaderboard) -> list[Standing]:
     """Return a page of standings. Equal players share a rank, and banned ones are left out."""
-    columns, order = standings.c, standings.c[asked.by].desc()
-    figures = columns["points", "best", "wins", "games"]
-    query = (
-        select(func.rank().over(order_by=order), columns.uid, accounts.c.name, *figures)
+    columns, figure = standings.c, standings.c[asked.by]
+    board = (
+        select(columns.uid, accounts.c.name, *columns["points", "best", "wins", "games"])
         .join_from(standings, accounts, accounts.c.uid == columns.uid)
         .where(columns.game == asked.game, columns.score_id == asked.score_id)
         .where(~accounts.c.is_banned)
-        .order_by(order, columns.uid)
     )
-    rows = connection.execute(query.offset(asked.after).limit(asked.limit))
-    return [Standing(*row) for row in rows]
+    page = board.order_by(figure.desc(), columns.uid).offset(asked.after).limit(asked.limit)
+    # SQL's rank() would sort every player, however short the page.
+    ranks: dict[int, int] = {}
+    lines = []
+    for place, row in enumerate(connection.execute(page).all(), asked.after + 1):
+        value = getattr(row, asked.by)
+        if asked.after and not ranks:
+            ahead = board.with_only_columns(func.count()).where(figure > value)
+            ranks[value] = connection.scalars(ahead).one() + 1
+        lines.append(Standing(ranks.setdefault(value, place), *row))
+    return lines
 
 
 def most_played(connection: Connection, limit: int) -> list[str]:
