@@ -71,12 +71,13 @@ def test_rejoining_after_vanishing(shell):
 
 def test_fourteen_players_reach_one_group_under_heavy_loss(shell):
     Path("gtest.ini").write_text("[Debug]\npktloss=30\n")
-    check = "wait n_members == 14 200\nassert n_players == 15\n"
+    check = "wait n_members == 14 200\nassert n_players == 15\nchat done\n"
     host = shell(f"{HOST}newgroup all\n{check}wait n_leaves == 14 200", until="group all")
     guests = []
     for name in "ab":
         adding = "".join(f"newplayer {name}{n}\ngaddplayer all thisPlayer\n" for n in range(7))
-        leaving = "chat done\nwait n_messages == 1 200"
+        # Nobody may leave before all have looked. A guest's other players hear its own chat too.
+        leaving = "wait n_messages == 3 200"
         guests.append(shell(f"join loopback://den\n{adding}{check}{leaving}"))
     for process in (*guests, host):
         output(process)
