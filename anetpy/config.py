@@ -165,7 +165,7 @@ class Config(_Settings, frozen=True, kw_only=True):
         """Read the file that ANETPY_INI names, else dp.ini in the working folder, if any."""
         if named := os.environ.get("ANETPY_INI"):
             return cls.from_ini(named)
-        for name in ("dp.ini", "DP.INI", "Dp.ini"):
+        for name in ("dp.ini", "DP.INI", "Dp.ini", "DP.ini", "dp.INI"):
             if os.path.isfile(name):
                 return cls.from_ini(name)
         return cls()

@@ -43,6 +43,7 @@ class _Number(Struct, frozen=True):
         digits = text.partition("#")[0].strip().lower().removesuffix(self.unit).strip()
         if self.whole and re.fullmatch(_GROUPED_THOUSANDS, digits):
             digits = re.sub(r"\D", "", digits)
+        digits = re.sub(r"\.00?$", "", digits)
         try:
             value = int(digits) if self.whole else float(digits.replace(",", "."))
         except ValueError:
@@ -109,7 +110,7 @@ _KEYS: dict[str, tuple[str, str, Callable[[str], Any]]] = {
 
 def read_settings(path: FilePath) -> Settings:
     """Return what the file sets, in the SDK's names and units."""
-    sections = read_ini(path)
+    sections = read_ini(path, own=["", "Debug"])
     written = sections.get("debug", {}) | sections.get("", {})
     if "debug" not in sections:
         _refuse_slips(path, "section", sections, ["Debug"])

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import os
 import re
+import sys
+import time
 from collections.abc import Collection
 from contextlib import suppress
 from typing import TypeAlias
@@ -19,7 +21,10 @@ FilePath: TypeAlias = str | os.PathLike[str]
 
 MAX_TEXT_BYTES = 16 * MIB
 
+# In order of trust: Windows-1252 fits almost any bytes, and UTF-8 hardly ever fits by chance.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# Windows refuses to replace a file that a reader or a virus scanner has open for a moment.
+_REPLACE_PAUSES = (0.01, 0.05, 0.2, 0.5) if sys.platform == "win32" else ()
 _DOS_END_OF_FILE = "\x1a"
 # A lone "#" starts a comment, but "#ff0000" and "Game #2" are values.
 _COMMENT = r";|\s#(?:\s|$)"
@@ -28,29 +33,37 @@ _QUOTED = rf"""(["'])((?:(?!\1).)*)\1\s*(?:$|{_COMMENT}|#)"""
 
 def read_text(path: FilePath) -> str:
     """Return a file's text, without a byte order mark and with "\\n" ending its lines."""
-    from charset_normalizer import from_bytes
-
     try:
         with open(path, "rb") as file:
-            data = file.read(MAX_TEXT_BYTES + 1)
+            return decode_text(file.read(MAX_TEXT_BYTES + 1), path)
     except OSError as error:
         raise ConfigError(f"{path}: cannot be read: {error.strerror}") from error
+
+
+def decode_text(data: bytes, source: FilePath) -> str:
+    """Do as `read_text`, with bytes that have been read already. Errors name `source`."""
+    from charset_normalizer import from_bytes
+
     if len(data) > MAX_TEXT_BYTES:
-        raise ConfigError(f"{path}: is larger than the limit of {MAX_TEXT_BYTES // MIB} MiB")
+        raise ConfigError(f"{source}: is larger than the limit of {MAX_TEXT_BYTES // MIB} MiB")
     # Maps and settings look like noise beside prose, so no amount of it disqualifies an encoding.
-    match = from_bytes(
+    fits = from_bytes(
         data, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
-    ).best()
+    )
+    match = min(fits, key=lambda fit: _ENCODINGS.index(fit.encoding), default=None)
     if match is None or "\0" in (text := str(match)):
-        raise ConfigError(f"{path}: is not text; save it as UTF-8")
+        raise ConfigError(f"{source}: is not text; save it as UTF-8")
     return re.sub(r"\r\n?", "\n", text).rstrip(_DOS_END_OF_FILE)
 
 
-def read_ini(path: FilePath, *, verbatim: Collection[str] = ()) -> dict[str, dict[str, str]]:
+def read_ini(
+    path: FilePath, *, verbatim: Collection[str] = (), own: Collection[str] | None = None
+) -> dict[str, dict[str, str]]:
     """Return `{section: {key: value}}`, with section and key names in lower case.
 
     The first of two equal keys wins. Keys above the first section are in the section "". A value
-    loses its comment and the quotes around it, unless its key is in `verbatim`.
+    loses its comment and the quotes around it, unless its key is in `verbatim`. Where a file is
+    shared with other programs, a line that is no setting is an error only in the `own` sections.
     """
     import configparser
 
@@ -59,17 +72,19 @@ def read_ini(path: FilePath, *, verbatim: Collection[str] = ()) -> dict[str, dic
     parser.read_file(["[ ]", *(_numbered(number, line) for number, line in enumerate(lines, 1))])
 
     kept_whole = {key.lower() for key in verbatim}
+    checked = None if own is None else {title.lower() for title in own}
     sections: dict[str, dict[str, str]] = {}
     for title in parser.sections():
         section = sections.setdefault(title.strip(), {})
         for numbered_key, value in parser.items(title):
             number, _, key = numbered_key.partition(" ")
-            if value is None or not key or ";" in key:
+            if value is not None and key and ";" not in key:
+                section.setdefault(key, value if key in kept_whole else _bare(value))
+            elif checked is None or title.strip() in checked or key.startswith("["):
                 raise ConfigError(
                     f"{path}, line {number}: expected [section] or key=value, "
                     f"not {lines[int(number) - 1][:80]!r}; a comment starts with ;"
                 )
-            section.setdefault(key, value if key in kept_whole else _bare(value))
     if not sections[""]:
         del sections[""]
     return sections
@@ -105,9 +120,17 @@ def write_atomically(path: FilePath, data: bytes | str, *, private: bool = False
             os.fsync(file.fileno())
         if not private and os.path.exists(target):
             os.chmod(draft, os.stat(target).st_mode)
-        os.replace(draft, target)
+        _replace(draft, target)
     except OSError as error:
         raise ConfigError(f"{path}: cannot be written: {error.strerror}") from error
     finally:
         with suppress(OSError):
             os.unlink(draft)
+
+
+def _replace(draft: str, target: str) -> None:
+    for pause in _REPLACE_PAUSES:
+        with suppress(PermissionError):
+            return os.replace(draft, target)
+        time.sleep(pause)
+    return os.replace(draft, target)

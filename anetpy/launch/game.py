@@ -64,8 +64,8 @@ class Game(Struct, frozen=True, kw_only=True):
     def read(cls, path: FilePath) -> Self:
         """Read an anet.inf, or the one in a folder. Raises `ConfigError`."""
         file = locate(path)
-        written = read_ini(file, verbatim=["Cmdline", "JoinData"]).get("activenet")
-        if written is None:
+        sections = read_ini(file, verbatim=["Cmdline", "JoinData"], own=["ActiveNet"])
+        if (written := sections.get("activenet")) is None:
             raise ConfigError(f"{file}: has no [ActiveNet] section")
         fields: dict[str, Any] = {}
         for key, (name, parse, allowed) in _KEYS.items():
@@ -91,10 +91,11 @@ class Game(Struct, frozen=True, kw_only=True):
         if not program.is_file():
             if re.fullmatch(_PYTHON, self.run, re.IGNORECASE):
                 return [sys.executable, *self.arguments]
-            raise LaunchError(f"{self.path}: Run names {program}, which does not exist")
+            cause = "is a folder, not the program in it" if program.is_dir() else "does not exist"
+            raise LaunchError(f"{self.path}: Run names {program}, which {cause}")
         if program.suffix.lower() in (".py", ".pyw", ".pyz"):
             return [sys.executable, str(program), *self.arguments]
-        if program.suffix.lower() in (".bat", ".cmd"):
+        if program.name.lower().rstrip(". ").endswith((".bat", ".cmd")):  # As Windows reads it.
             raise LaunchError(f"{self.path}: Run names a batch file, which would need a shell")
         if not os.access(program, os.X_OK):
             raise LaunchError(f"{self.path}: Run names {program}, which is not executable")

@@ -13,6 +13,8 @@ from anetpy import launch
 CLEAN = """\
 [Version Info]
 Version=build 77
+[Files]
+tanks.py
 [ActiveNet]
 Name=Café Tanks
 Run=bin\\tanks.py
@@ -66,8 +68,9 @@ def test_a_bad_anet_inf_is_refused_by_name(old, new, cause):
         launch.register(install(text=CLEAN.replace(old, new)))
 
 
-def test_a_batch_file_is_refused():
-    Path(install(text=CLEAN.replace("bin\\tanks.py", "go.BAT")), "go.BAT").touch()
+@pytest.mark.parametrize("name", ["go.BAT", "go.cmd."])
+def test_a_batch_file_is_refused(name):
+    Path(install(text=CLEAN.replace("bin\\tanks.py", name)), name).touch()
     with pytest.raises(launch.LaunchError, match="need a shell"):
         launch.Game.read("tanks").command()
 

@@ -154,6 +154,7 @@ def test_without_a_launcher_there_is_nothing_to_resume_and_handing_back_closes()
     assert not session.is_open
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs getppid to change when a parent dies")
 def test_a_game_that_outlives_its_launcher_closes_its_session(start):
     program = (
         "import os, time\nfrom anetpy import launch\ns, parent = launch.resume(), os.getppid()"

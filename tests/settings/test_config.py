@@ -40,10 +40,11 @@ def test_every_key_becomes_a_setting(from_ini, tmp_path):
         ("pktloss=20#note", Conditions(loss=0.2)),
         ("pktloss=12,5", Conditions(loss=0.125)),
         ("backbone_ms=50 ms", Conditions(delay=0.05)),
+        ("backbone_ms=50.0", Conditions(delay=0.05)),
         ("backbone_ms=1.500", Conditions(delay=1.5)),
         ("BITSPERSEC=28,800", Conditions(bandwidth=28800)),
         ("bitsPerSec=0\npktloss=", Conditions()),
-        ("godmode=1\n[Game]\npktloss=x", Conditions()),
+        ("godmode=1\n[Game]\npktloss=x\nlevel one", Conditions()),
     ],
 )
 def test_values_are_read_as_people_write_them(from_ini, line, conditions):

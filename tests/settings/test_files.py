@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from anetpy import files
 from anetpy.errors import ConfigError
 from anetpy.files import MAX_TEXT_BYTES, read_ini, read_text, write_atomically
 
@@ -24,6 +25,12 @@ def saved(tmp_path):
 )
 def test_text_reads_the_same_however_it_was_saved(saved, text, encoding, ending):
     assert read_text(saved(text.replace("\n", ending).encode(encoding))) == text
+
+
+@pytest.mark.parametrize("name", ["Ω", "€5", "Tanks™", "À", "→", "★"])
+def test_utf_8_is_never_taken_for_windows_1252(saved, name):
+    text = f"[ActiveNet]\nName={name}\nRun=tanks.py\nSessionType=666\n"
+    assert read_text(saved(text)) == text
 
 
 @pytest.mark.parametrize(
@@ -75,6 +82,28 @@ def test_verbatim_keys_keep_semicolons_and_quotes(saved):
 def test_a_line_that_is_no_setting_is_pointed_out(saved, line):
     with pytest.raises(ConfigError, match=r"saved\.ini, line 3: expected"):
         read_ini(saved(f"[a]\n\n{line}\n"))
+
+
+def test_other_programs_sections_may_hold_any_line(saved):
+    text = "A title\n[Files]\ntanks.exe\n[Ours]\nkey=1\n"
+    assert read_ini(saved(text), own=["ours"]) == {"files": {}, "ours": {"key": "1"}}
+    for slip in (f"{text}key 2", text.replace("[Ours]", "[Ours")):
+        with pytest.raises(ConfigError, match="expected"):
+            read_ini(saved(slip), own=["ours"])
+
+
+def test_a_file_that_is_held_for_a_moment_as_on_windows_is_replaced(saved, monkeypatch):
+    path, refusals, replace = saved("old"), [PermissionError(13, "in use")] * 2, os.replace
+
+    def held(*names):
+        if refusals:
+            raise refusals.pop()
+        replace(*names)
+
+    monkeypatch.setattr(os, "replace", held)
+    monkeypatch.setattr(files, "_REPLACE_PAUSES", (0, 0))
+    write_atomically(path, "new")
+    assert read_text(path) == "new"
 
 
 def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path, monkeypatch):
