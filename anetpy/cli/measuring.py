@@ -28,6 +28,7 @@ def monitor(trace: Trace = None, as_json: Json = False) -> None:
     The game must be tracing: put trace=traces in the [Debug] section of its dp.ini. With --json, or
     into a pipe, this prints how things stand once.
     """
+    from rich.console import Group
     from rich.live import Live
     from rich.text import Text
 
@@ -39,12 +40,14 @@ def monitor(trace: Trace = None, as_json: Json = False) -> None:
             raise _no_trace(watcher.path)
         say_json(snapshots) if as_json else say_drawn(draw(snapshots, sys.maxsize))
         return
-    waiting = Text(printable(f"Waiting for a trace in {watcher.path}. Ctrl-C quits."))
+    waiting = Text(printable(f"Waiting for a trace in {watcher.path}."))
+    hint = Text("Ctrl-C quits.", "dim")
     with suppress(KeyboardInterrupt), Live(screen=True, auto_refresh=False) as live:
         while True:
             with suppress(FileNotFoundError):  # Someone has just deleted a trace.
                 snapshots = watcher.snapshots()
-                live.update(draw(snapshots, live.console.width) if snapshots else waiting)
+                drawn = draw(snapshots, live.console.width) if snapshots else waiting
+                live.update(Group(drawn, hint))
             live.refresh()
             time.sleep(_REDRAW_SECONDS)
 

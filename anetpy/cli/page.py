@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
 
 from anetpy.cli.charts import COLOURS, Plot, Series, text
 from anetpy.cli.output import byte_count, milliseconds, percent
@@ -13,6 +14,7 @@ from anetpy.trace.summary import OVERHEAD, Summary, Tally, Traffic, total
 
 _MOST_SERIES = len(COLOURS) - 2
 _OTHER = "other"
+_LOSS_REACH = 4  # One slot holds too few packets: its loss would leap from none to all.
 _STYLE = """
 :root { color-scheme: light dark; --faint: color-mix(in srgb, currentColor 15%, transparent) }
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 60em; margin: 2em auto; padding: 0 1em }
@@ -40,7 +42,8 @@ _HEAD = f"""<!doctype html>
 
 def render(header: Header, summary: Summary) -> str:
     """Return the page."""
-    links = {link: total(slots.values()) for link, slots in summary.tallies.items() if link}
+    numbers = summary.ordered(filter(None, summary.tallies))
+    links = {link: total(summary.tallies[link].values()) for link in numbers}
     slots = [
         total(tallies[slot] for tallies in summary.tallies.values() if slot in tallies)
         for slot in range(int(summary.duration / summary.step) + 1)
@@ -50,8 +53,8 @@ def render(header: Header, summary: Summary) -> str:
     return "\n".join(
         [
             _HEAD,
-            f"<title>{text(header.game)}: network report</title>",
-            f"<h1>{text(header.game)}</h1>",
+            f"<title>Network report: {text(header.game)}</title>",
+            f"<h1>Network report: <span>{text(header.game)}</span></h1>",
             f"<p>One machine's traffic for {summary.duration:.1f} s from {started}; {text(ending)}."
             f" Plots are averages over {summary.step:g} s.</p>",
             _links_table(summary, links),
@@ -81,40 +84,62 @@ def _links_table(summary: Summary, links: dict[int, Tally]) -> str:
             summary.states[link].address if link in summary.states else "",
             milliseconds(tally.rtt),
             percent(tally.loss),
-            f"{tally.lost:,}",
+            percent(tally.loss_in),
             f"{tally.sent.packets:,}",
+            f"{tally.lost:,}",
             byte_count(tally.sent.size),
             byte_count(tally.received.size),
         )
         for link, tally in links.items()
     ]
-    headings = ["To", "Address", "RTT", "Loss", "Lost", "Packets sent", "Sent", "Received"]
-    note = "Loss is on the way out." if rows else "This machine had no link to another."
+    headings = [
+        "To",
+        "Address",
+        "RTT",
+        "Loss out",
+        "Loss in",
+        "Packets",
+        "Lost",
+        "Sent",
+        "Received",
+    ]
+    note = "Packets and Lost count those sent." if rows else "This machine had no link to another."
     return _section("Links", note, _table(headings, rows))
 
 
 def _link_plots(summary: Summary, links: dict[int, Tally], count: int) -> list[str]:
-    busiest = sorted(sorted(links, key=lambda link: -links[link].sent.packets)[:_MOST_SERIES])
+    busiest = summary.ordered(
+        sorted(links, key=lambda link: -links[link].sent.packets)[:_MOST_SERIES]
+    )
     labels = Counter(map(summary.label, busiest))
     names = {
         link: label if labels[label := summary.label(link)] == 1 else f"{label} (link {link})"
         for link in busiest
     }
 
-    def series(measure: Callable[[Tally], float | None]) -> dict[str, Series]:
+    def series(measure: Callable[[Tally], float | None], reach: int) -> dict[str, Series]:
         return {
-            name: [measure(summary.tallies[link].get(slot) or Tally()) for slot in range(count)]
+            name: [measure(_around(summary.tallies[link], slot, reach)) for slot in range(count)]
             for link, name in names.items()
         }
 
     plot = Plot(summary.step, summary.duration, dict(zip(names.values(), COLOURS, strict=False)))
     some = f" The {len(busiest)} busiest links are shown." if len(links) > len(busiest) else ""
-    trips = plot.lines(series(lambda it: it.rtt), lambda it: f"{it * 1000:g} ms", least=0.001)
-    losses = plot.lines(series(lambda it: it.loss), lambda it: f"{it * 100:g}%", least=0.05)
+    trips = plot.lines(series(lambda it: it.rtt, 0), lambda it: f"{it * 1000:g} ms", least=0.001)
+    lost_out, lost_in = (
+        plot.lines(series(attrgetter(way), _LOSS_REACH), lambda it: f"{it * 100:g}%", least=0.05)
+        for way in ("loss", "loss_in")
+    )
+    window = f"over {(2 * _LOSS_REACH + 1) * summary.step:g} s.{some}"
     return [
         _section("Round-trip time", f"Smoothed, less the time that the peer took.{some}", trips),
-        _section("Loss", f"Of the packets sent that awaited an ack.{some}", losses),
+        _section("Loss on the way out", f"Of the packets that awaited an ack, {window}", lost_out),
+        _section("Loss on the way in", f"From gaps in the packets' numbers, {window}", lost_in),
     ]
+
+
+def _around(slots: dict[int, Tally], middle: int, reach: int) -> Tally:
+    return total(slots[slot] for slot in range(middle - reach, middle + reach + 1) if slot in slots)
 
 
 def _bandwidth_plots(summary: Summary, slots: list[Tally]) -> list[str]:

@@ -20,7 +20,7 @@ _SILENT_SECONDS = 5.0
 _GONE_SECONDS = 30.0
 _CATCH_UP_BYTES = 4_000_000
 _BARS = "▁▂▃▄▅▆▇█"
-_WIDE = 100
+_WIDTH_FOR = {"Trend": 96, "Address": 120}
 
 
 class _Followed:
@@ -29,10 +29,11 @@ class _Followed:
         self.summary = Summary(_STEP, _HISTORY_SLOTS, widen=False)
         self.silence = 0.0
 
-    def update(self) -> None:
-        self._reader.skip_to_last(_CATCH_UP_BYTES)
+    def update(self, age: float) -> None:
+        if self._reader.skip_to_last(_CATCH_UP_BYTES):
+            self.summary.skip()
         self.summary.add(self._reader)
-        self.silence = 0 if self.summary.ending else _age(self._reader.path)
+        self.silence = 0 if self.summary.ending else age
 
     def snapshot(self) -> dict[str, Any]:
         summary = self.summary
@@ -54,7 +55,7 @@ class _Followed:
             "ended": summary.ending,
             "links": [
                 self._link(link, lately.get(link) or Tally(), seconds, end)
-                for link in sorted(summary.states)
+                for link in summary.ordered(summary.states)
             ],
             "lanes": [
                 {
@@ -72,14 +73,11 @@ class _Followed:
         fields = ("machine", "players", "address", "state", "rtt", "loss", "queued")
         return {name: getattr(state, name) for name in fields} | {
             "to": self.summary.label(link),
+            "loss_in": total(slots.values()).loss_in,
             "sending": lately.sent.size / seconds,
             "receiving": lately.received.size / seconds,
             "rtt_history": [tally and tally.rtt for tally in history],
         }
-
-
-def _age(path: Path) -> float:
-    return max(0, time.time() - path.stat().st_mtime)
 
 
 class Watcher:
@@ -88,16 +86,26 @@ class Watcher:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._followed: dict[Path, _Followed] = {}
+        self._growth: dict[Path, tuple[int, float]] = {}
 
     def snapshots(self) -> list[dict[str, Any]]:
         """Read what is new, and describe each trace as plain data."""
         found = find_traces(self.path)
-        fresh = [path for path in found if _age(path) < _GONE_SECONDS] or found[-1:]
+        ages = {path: self._age(path) for path in found}
+        fresh = [path for path in found if ages[path] < _GONE_SECONDS] or found[-1:]
         self._followed = {path: self._followed.get(path) or _Followed(path) for path in fresh}
-        for each in self._followed.values():
-            each.update()
+        for path, each in self._followed.items():
+            each.update(ages[path])
         running = sorted(path for path, each in self._followed.items() if not each.summary.ending)
         return [self._followed[path].snapshot() for path in running or fresh[-1:]]
+
+    def _age(self, path: Path) -> float:
+        """Return the time since a trace grew. Windows may not date a file until it is closed."""
+        stat, now = path.stat(), time.time()
+        size, grew_at = self._growth.get(path, (stat.st_size, 0.0))
+        grew_at = max(stat.st_mtime, grew_at if stat.st_size == size else now)
+        self._growth[path] = stat.st_size, grew_at
+        return max(0, now - grew_at)
 
 
 def _sparkline(row: Row) -> str:
@@ -119,7 +127,8 @@ _LINKS: Columns = {
     "State": "state",
     "RTT": lambda row: milliseconds(row["rtt"]),
     "Trend": _sparkline,
-    "Loss": lambda row: percent(row["loss"]),
+    "Loss out": lambda row: percent(row["loss"]),
+    "Loss in": lambda row: percent(row["loss_in"]),
     **_RATES,
     "Queued": lambda row: byte_count(row["queued"]),
 }
@@ -127,10 +136,10 @@ _LINKS: Columns = {
 
 def draw(snapshots: list[dict[str, Any]], width: int) -> RenderableType:
     """Lay snapshots out for a terminal."""
-    columns = {name: cell for name, cell in _LINKS.items() if name != "Address" or width >= _WIDE}
+    columns = {name: cell for name, cell in _LINKS.items() if width >= _WIDTH_FOR.get(name, 0)}
     parts: list[RenderableType] = []
     for each in snapshots:
-        heading = Text(printable(each["game"]), "bold cyan")
+        heading = Text(printable(f"Game {each['game']}"), "bold cyan")
         heading.append(printable(f"  {_status(each)}  {Path(each['trace']).name}"), "not bold dim")
         parts += [heading, table(each["links"], columns) if each["links"] else "No links.", ""]
         if each["lanes"]:

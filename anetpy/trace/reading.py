@@ -45,12 +45,14 @@ class TraceReader:
             raise TraceError(f"{path} has format {self.header.version}, from a newer anetpy")
         self._position = len(line)
 
-    def skip_to_last(self, size: int) -> None:
-        """Pass over all that is unread but about its last `size` bytes."""
+    def skip_to_last(self, size: int) -> bool:
+        """Pass over all that is unread but about its last `size` bytes. Tell whether any was."""
         with self.path.open("rb") as file:
-            if file.seek(max(0, file.seek(0, os.SEEK_END) - size)) > self._position:
-                file.readline(_LONGEST_LINE)
-                self._position = file.tell()
+            if file.seek(max(0, file.seek(0, os.SEEK_END) - size)) <= self._position:
+                return False
+            file.readline(_LONGEST_LINE)
+            self._position = file.tell()
+            return True
 
     def __iter__(self) -> Iterator[Record]:
         with self.path.open("rb") as file:

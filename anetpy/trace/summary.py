@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct, field
 
-from anetpy.trace.records import End, Frame, LinkState, Lost, Packet, Record, Sent
+from anetpy.trace.records import End, Frame, LinkState, Lost, Packet, Received, Record, Sent
 
 OVERHEAD = "headers and acks"
 HEADERS = "header"
@@ -58,6 +58,8 @@ class Tally(Struct):
     lost: int = 0
     awaited: int = 0
     """The packets sent whose loss would be noticed."""
+    missed: int = 0
+    """Gaps in the numbers of the packets received. One that comes late takes its gap back."""
     timed: int = 0
     rtt_sum: float = 0
 
@@ -68,6 +70,11 @@ class Tally(Struct):
     @property
     def loss(self) -> float | None:
         return min(1, self.lost / self.awaited) if self.awaited else None
+
+    @property
+    def loss_in(self) -> float | None:
+        missed = max(self.missed, 0)
+        return missed / (missed + self.received.packets) if self.received.packets else None
 
     def add(self, packet: Packet) -> None:
         if isinstance(packet, Sent):
@@ -85,6 +92,7 @@ class Tally(Struct):
             ours.contents.update(theirs.contents)
         self.lost += other.lost
         self.awaited += other.awaited
+        self.missed += other.missed
         self.timed += other.timed
         self.rtt_sum += other.rtt_sum
 
@@ -108,6 +116,7 @@ class Summary:
         self.tallies: defaultdict[int | None, defaultdict[int, Tally]] = defaultdict(_no_slots)
         """By link, or None for what is outside links; then by slot."""
         self._slots, self._widen = slots, widen
+        self._newest: dict[int | None, int] = {}
 
     def add(self, records: Iterable[Record]) -> None:
         """Count more of a trace."""
@@ -115,7 +124,10 @@ class Summary:
             if record.time > self.duration:
                 self._advance(record.time)
             if isinstance(record, Packet):
-                self.tallies[record.link][int(record.time / self.step)].add(record)
+                tally = self.tallies[record.link][int(record.time / self.step)]
+                tally.add(record)
+                if isinstance(record, Received) and record.number is not None:
+                    tally.missed += self._gap_before(record.link, record.number)
             elif isinstance(record, Lost):
                 self.tallies[record.link][int(record.time / self.step)].lost += record.count
             elif isinstance(record, End):
@@ -123,12 +135,26 @@ class Summary:
             else:
                 self.states[record.link] = record
 
+    def skip(self) -> None:
+        """Note that records have been passed over, so that their packets do not count as lost."""
+        self._newest.clear()
+
+    def ordered(self, links: Iterable[int]) -> list[int]:
+        """Sort links by the machine at their other end."""
+        machines = {link: state.machine for link, state in self.states.items()}
+        return sorted(links, key=lambda link: (machines.get(link, 0), link))
+
     def label(self, link: int) -> str:
         """Name the other end of a link."""
         state = self.states.get(link)
         if state and state.machine:
             return ", ".join(state.players) or f"machine {state.machine}"
         return state.address if state and state.address else f"link {link}"
+
+    def _gap_before(self, link: int | None, number: int) -> int:
+        newest = self._newest.get(link, number - 1)
+        self._newest[link] = max(newest, number)
+        return max(number - newest - 1, -1)
 
     def _advance(self, time: float) -> None:
         before, self.duration = int(self.duration / self.step), time
@@ -151,6 +177,7 @@ class Summary:
                 del slots[slot]
             if not slots and link in self.states and self.states[link].state == "closed":
                 del self.tallies[link], self.states[link]
+                self._newest.pop(link, None)
 
 
 def _no_slots() -> defaultdict[int, Tally]:

@@ -8,6 +8,8 @@ import pytest
 
 import anetpy
 from anetpy import ALL, Delivery, trace
+from anetpy.cli.watching import Watcher
+from anetpy.impair import Conditions
 from anetpy.node import tracing
 from anetpy.sim import Network
 
@@ -126,6 +128,24 @@ def test_the_monitor_shows_a_running_games_links(anet):
     assert "\x1b" not in drawn
 
 
+def test_loss_that_is_simulated_at_one_end_shows_as_loss_on_the_way_in(anet):
+    play(TRACED.replace(conditions=Conditions(loss=0.3, reorder=0.2), seed=1))
+    (link,) = json.loads(anet("monitor traces --json")[1])[0]["links"]
+    assert link["loss_in"] == pytest.approx(0.3, abs=0.07)
+    assert link["loss"] < 0.1
+
+
+def test_a_trace_that_grows_is_live_whatever_its_date_as_on_windows():
+    net, _ = play(seconds=1)
+    (path,) = trace.find_traces("traces")
+    watcher, silences = Watcher(Path("traces")), []
+    for _ in range(2):
+        net.run(5)
+        os.utime(path, (0, 0))
+        silences.append(watcher.snapshots()[0]["silence"])
+    assert silences[1] < 1e6 < silences[0]
+
+
 class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()
@@ -145,7 +165,7 @@ def test_the_report_is_one_page_in_which_names_stay_text(anet):
     host.close()
     status, out, _ = anet("report traces")
     page = Page(out.strip())
-    assert (status, page.tags.count("svg")) == (0, 4)
+    assert (status, page.tags.count("svg")) == (0, 5)
     assert "script" not in page.tags
     assert not {"src", "href"} & page.attributes
     expected = {"<i>tanks", "<script>x</script>[red] [2J", "channel 130", "channel 7"}
