@@ -8,10 +8,11 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
-from anetpy.cli.output import tell
+from anetpy.cli.output import say, tell
 from anetpy.errors import AnetError
 
 COMMANDS = {
@@ -39,7 +40,19 @@ FAILED = 1
 INTERRUPTED = 130
 
 
-def _anet() -> None:
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        say(f"anetpy {version('anetpy')}")
+        raise typer.Exit
+
+
+def _anet(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version and exit.")
+    ] = False,
+) -> None:
     """Tools for games that use anetpy: look at the network, test, launch and measure."""
 
 
@@ -62,7 +75,9 @@ def _application(names: Iterable[str]) -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command line, and return its exit status."""
-    arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    arguments = list(sys.argv[1:] if arguments is None else arguments) or ["help"]
+    if arguments[0] == "help":
+        arguments = [*arguments[1:], "--help"]
     app = _application(arguments[:1] if arguments[0] in COMMANDS else COMMANDS)
     try:
         return int(app(arguments, prog_name="anet", standalone_mode=False) or 0)

@@ -86,7 +86,8 @@ def launch(
         str | None, Option(metavar="NAME", help="Your name; by default, your login.")
     ] = None,
     at: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Where to host, or to look for a name.")
+        list[str] | None,
+        Option(metavar="ADDRESS", help="Where to host, or to look for a name. May be repeated."),
     ] = None,
     max_players: Annotated[int, Option(metavar="N", help="The limit, when hosting.")] = 16,
     password: Password = None,
@@ -125,7 +126,13 @@ def launch(
         else:
             where = anetpy.ANY if join is None else _locate(join, found, at, connection, config)
             session = found.join(where, **shared)
-    _settle_in(session, on_server=bool(server))
+    try:
+        _settle_in(session, on_server=bool(server))
+    except anetpy.JoinRefused as error:
+        if error.reason is anetpy.Reason.UNKNOWN_ADDRESS and join and ":" not in join:
+            message = f"no session of {found.name} is called {join!r}, and no machine either"
+            raise CommandError(message) from error
+        raise
     status = _play(found, session, arguments or [], sys.stdin.isatty() if stay is None else stay)
     raise Exit(status if status >= 0 else _SIGNALLED - status)
 
@@ -165,7 +172,7 @@ def _login_name() -> str:
 def _locate(
     wanted: str,
     game: launcher.Game,
-    at: str | None,
+    at: list[str] | None,
     server: anetpy.ServerConnection | None,
     config: anetpy.Config,
 ) -> anetpy.SessionInfo | str:

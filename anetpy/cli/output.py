@@ -26,6 +26,7 @@ Columns: TypeAlias = Mapping[str, str | Callable[[Row], object]]
 """For each heading, the key of a row to show, or a function of the row."""
 
 _UNLIMITED_WIDTH = 10_000
+_JOINERS = "\N{ZERO WIDTH JOINER}\N{ZERO WIDTH NON-JOINER}"  # Parts of emoji, and of Persian words.
 
 
 class CommandError(AnetError):
@@ -34,7 +35,7 @@ class CommandError(AnetError):
 
 def printable(value: object) -> str:
     """Blank out control characters, with which a name could rewrite the screen."""
-    return "".join(each if each.isprintable() else " " for each in str(value))
+    return "".join(each if each.isprintable() or each in _JOINERS else " " for each in str(value))
 
 
 def say(line: object) -> None:

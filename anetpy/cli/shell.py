@@ -48,10 +48,9 @@ def shell(
     The language is that of Anet's gtest; `help` lists the commands. The exit status is 0, or 1 for
     bad usage, 2 if the driver fails, and 3 if an assertion does.
     """
-    from anetpy.cli.gtest import serving, sessions
+    from anetpy.cli.gtest import pipe, serving, sessions
     from anetpy.cli.gtest.interpreter import run_script
     from anetpy.cli.gtest.language import Status
-    from anetpy.cli.gtest.pipe import piped_lines
     from anetpy.cli.gtest.state import Shell
 
     with closing(Shell(_options(at, game, password, ini, server))) as started:
@@ -65,7 +64,7 @@ def shell(
         if script:
             raise Exit(run_script(started, read_text(script).split("\n"), str(script)))
         if not sys.stdin.isatty():
-            raise Exit(run_script(started, piped_lines(started), "input"))
+            raise Exit(run_script(started, pipe.input_lines(started), pipe.SOURCE))
         from anetpy.cli.gtest.prompt import interact
 
         raise Exit(interact(started))

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from importlib.metadata import version
 
 import pytest
 
@@ -32,7 +33,20 @@ def test_every_command_has_help(anet, name):
     status, out, _ = anet(f"{name} --help")
     assert status == 0
     assert out.startswith(f"Usage: anet {name}")
+    assert anet(f"help {name}")[1] == out
     assert f"  {name} " in anet("")[1]
+
+
+def test_the_version_is_the_packages(anet):
+    assert anet("--version") == (0, f"anetpy {version('anetpy')}\n", "")
+
+
+def test_an_unknown_name_to_join_is_explained(anet, monkeypatch):
+    def resolver(*arguments, **options):
+        raise socket.gaierror(socket.EAI_NONAME, "unknown")
+
+    monkeypatch.setattr(socket, "getaddrinfo", resolver)
+    assert "no session of T2net is called 'den'" in anet("launch t2net --join den")[2]
 
 
 @pytest.mark.parametrize(

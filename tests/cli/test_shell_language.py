@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import pytest
@@ -30,10 +31,14 @@ def run(anet):
         CLEAN.encode("utf-16"),
         CLEAN.encode("cp1252"),
         CLEAN.replace("\n", " \n\n\t").replace("pset ", "PSET\t").rstrip().encode(),
+        CLEAN.replace('"Café night"', "“Café night”").replace("# A", ";A").encode(),
     ],
 )
-def test_a_script_reads_the_same_however_it_was_saved(run, saved):
+def test_a_script_reads_the_same_however_it_was_saved(run, anet, monkeypatch, saved):
     status, out, error = run(saved)
+    with open("script") as redirected:
+        monkeypatch.setattr(sys, "stdin", redirected)
+        assert anet("shell --at loopback://den") == (status, out, error)
     assert (status, error) == (0, "")
     assert out.startswith("hosting Café night at loopback://den\n")
     assert out.endswith("Zoë Smith (1), host, local\n1 player\n")
@@ -59,6 +64,7 @@ def test_a_prefix_picks_the_first_match(run, prefix, name):
         ("wait n_players == 1 0.05", 3, "assertion failed"),
         ("frobnicate", 1, "unknown command"),
         ("host", 1, "usage: host NAME [MAX]"),
+        ("assert 1 == 1 #note", 1, "a comment starts with a # that stands alone"),
         ("assert 1 = 1", 1, "is not one of =="),
         ("set n_players 1", 1, "only theVar and dwUser1"),
         ("set theVar 08", 1, "octal"),

@@ -20,7 +20,8 @@ Key = NewType("Key", str)
 """Names a player's variable: a number if it reads as one."""
 
 _Function = TypeVar("_Function", bound=Callable[..., None])
-_WORD = re.compile(r'"([^"]*)"(?!\S)|\S+')
+_WORD = re.compile(r'["“]([^"“”]*)["”](?!\S)|\S+')  # Some editors curl quotes as they are typed.
+_COMMENT_MARKS = ("#", ";", "//")
 _NUMBER = re.compile(r"[-+]?(?:(0x[0-9a-f]{1,16})|(0[0-7]{0,22})|([1-9][0-9]{0,19}))", re.I)
 
 
@@ -75,7 +76,7 @@ def split(line: str) -> list[re.Match[str]]:
     """Return a line's words, up to any comment."""
     words: list[re.Match[str]] = []
     for word in _WORD.finditer(line):
-        if word[0] == "#" or (word[0].startswith("#") and not words):
+        if word[0] == "#" or (word[0].startswith(_COMMENT_MARKS) and not words):
             break
         words.append(word)
     return words
@@ -117,7 +118,9 @@ class Command:
             texts[last:] = [words[0].string[words[last].start() : words[-1].end()]]
         required = sum(each.default is each.empty for each in self._parameters)
         if not required <= len(texts) <= len(types):
-            raise Fatal(f"usage: {self.usage}")
+            has_remark = any(mark in text for text in texts for mark in _COMMENT_MARKS[:2])
+            hint = "; a comment starts with a # that stands alone" * has_remark
+            raise Fatal(f"usage: {self.usage}{hint}")
         return list(zip(types, texts, strict=False))
 
 
