@@ -4,6 +4,7 @@ import select
 import shutil
 import socket
 import subprocess
+import sys
 import threading
 import time
 from contextlib import ExitStack, contextmanager, suppress
@@ -17,6 +18,17 @@ from anetpy.driver import Status
 from anetpy_drivers.native import C_FOLDER
 
 PATIENCE = 30
+HAS_PTYS = sys.platform == "linux"
+needs_ptys = pytest.mark.skipif(not HAS_PTYS, reason="needs Linux's pseudo-terminals")
+
+if HAS_PTYS:
+    from anetpy_drivers.virtual import Cable, ModemPair
+else:
+
+    def _skip(*arguments, **options):
+        pytest.skip(needs_ptys.kwargs["reason"])
+
+    Cable = ModemPair = _skip
 
 
 class Probe:
@@ -87,8 +99,8 @@ class Bench(ExitStack):
 
 def compile_driver(folder, *edits):
     """Build the shipped sample, with each (old, new) edit made to its source."""
-    if not shutil.which("cc"):
-        pytest.skip("needs a C compiler")
+    if sys.platform == "win32" or not shutil.which("cc"):
+        pytest.skip("needs a C compiler and POSIX sockets")
     source = (C_FOLDER / "sample_driver.c").read_text()
     for old, new in edits:
         assert old in source

@@ -67,10 +67,13 @@ class SerialPort:
     def drop_dtr_on_close(self, drop: bool) -> None:
         """Choose whether closing the port, or dying, drops DTR. Only POSIX devices let us."""
         if sys.platform != "win32" and self.is_posix_device:
-            with suppress(termios.error):  # An unplugged port shows up at the next read.
+            with suppress(*_OPEN_ERRORS):  # An unplugged port shows up at the next read.
                 modes = termios.tcgetattr(self._port)
-                modes[2] = modes[2] | termios.HUPCL if drop else modes[2] & ~termios.HUPCL
-                termios.tcsetattr(self._port, termios.TCSANOW, modes)
+                if bool(modes[2] & termios.HUPCL) != drop:
+                    modes[2] ^= termios.HUPCL
+                    termios.tcsetattr(self._port, termios.TCSANOW, modes)
+                    # On macOS, that has undone any speed that termios has no name for.
+                    self._port.baudrate = self._port.baudrate
 
     def close(self) -> None:
         with suppress(OSError):
@@ -104,7 +107,10 @@ def list_devices() -> list[tuple[str, str]]:
     """Return this machine's serial ports, each with its description."""
     from serial.tools.list_ports import comports
 
-    return [(port.device, port.description) for port in sorted(comports())]
+    return [
+        (port.device, "serial port" if port.description == "n/a" else port.description)
+        for port in sorted(comports())
+    ]
 
 
 def is_pseudo_terminal(port: str) -> bool:

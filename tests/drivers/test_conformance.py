@@ -11,8 +11,7 @@ from anetpy_drivers.native import NativeDriver
 from anetpy_drivers.serial import SerialDriver
 from anetpy_drivers.tcp import TcpDriver
 from anetpy_drivers.udp import UdpDriver
-from anetpy_drivers.virtual import Cable, ModemPair
-from wire_bench import compile_driver
+from wire_bench import Cable, ModemPair, compile_driver
 
 
 class TestUdp(DriverConformance):

@@ -11,8 +11,7 @@ from anetpy.driver import Status
 from anetpy.errors import DriverError, Reason
 from anetpy_drivers.hayes import connect_speed
 from anetpy_drivers.modem import ModemDriver
-from anetpy_drivers.virtual import Cable, ModemPair
-from wire_bench import Bench, port_server
+from wire_bench import Bench, Cable, ModemPair, port_server
 
 
 @pytest.fixture
@@ -192,7 +191,6 @@ def test_a_modem_on_a_port_server_is_told_to_ignore_dtr(bench, pair):
 CALLER = """
 import os, sys, time
 from anetpy.driver import Status
-from anetpy_drivers.hayes import connect_speed
 from anetpy_drivers.modem import ModemDriver
 
 driver = ModemDriver.dial(sys.argv[1], lambda: None)

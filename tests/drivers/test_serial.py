@@ -5,7 +5,6 @@ import os
 import signal
 import subprocess
 import sys
-import termios
 import time
 from types import SimpleNamespace
 
@@ -16,8 +15,7 @@ from anetpy.driver import Port, Status
 from anetpy.errors import DriverError
 from anetpy_drivers.framing import Framing
 from anetpy_drivers.serial import SerialDriver
-from anetpy_drivers.virtual import Cable
-from wire_bench import Bench, port_server
+from wire_bench import HAS_PTYS, Bench, Cable, needs_ptys, port_server
 
 
 @pytest.fixture
@@ -34,6 +32,8 @@ def cable(bench):
 @pytest.fixture
 def pty(bench):
     """A port whose other end is the test's own."""
+    if not HAS_PTYS:
+        pytest.skip("needs Linux's pseudo-terminals")
     master, slave = os.openpty()
     far_end = bench.enter_context(open(master, "r+b", buffering=0))  # noqa: SIM115
     bench.callback(os.close, slave)
@@ -71,6 +71,7 @@ def test_a_missing_port_is_explained(tmp_path):
     assert "plug in the adapter" in refusal(f"serial://{tmp_path}/ttyUSB9")
 
 
+@needs_ptys
 def test_a_file_is_not_taken_for_a_port(tmp_path):
     (tmp_path / "notes").write_text("mine")
     assert "not a serial port" in refusal(f"serial://{tmp_path}/notes")
@@ -159,6 +160,8 @@ def test_an_end_that_never_reads_neither_blocks_nor_spins_nor_breaks_frames(benc
 
 
 def test_a_stuck_port_is_released_on_close(bench, pty):
+    import termios
+
     termios.tcflow(pty.slave, termios.TCOOFF)
     end = bench.open(SerialDriver.listen, f"serial://{pty.name}")
     end.send(b"stuck")
@@ -184,7 +187,6 @@ def is_open_here(device):
     return f"{device} (deleted)" in names
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 def test_an_adapter_vanishes_mid_frame_and_returns_with_noise(bench, cable):
     host = bench.open(SerialDriver.listen, cable.addresses[0])
     far_end = bench.enter_context(serial.Serial(cable.ports[1]))
@@ -232,6 +234,7 @@ def test_a_port_server_that_stops_is_explained(bench, cable):
     assert "check the port server" in str(bench.until_status(end, Status.DOWN))
 
 
+@needs_ptys
 @pytest.mark.parametrize("hardware", ["cable", "modems"])
 def test_virtual_hardware_runs_from_a_terminal_and_cleans_up(hardware):
     command = [sys.executable, "-m", "anetpy_drivers.virtual", hardware, "--baud", "9600"]

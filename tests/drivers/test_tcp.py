@@ -9,7 +9,8 @@ import pytest
 
 from anetpy.driver import Status
 from anetpy.errors import DriverError, Reason
-from anetpy_drivers.tcp import TcpDriver
+from anetpy_drivers.framing import Framing
+from anetpy_drivers.tcp import TcpDriver, connections
 from wire_bench import Bench
 
 ANY_PORT = "tcp://127.0.0.1:0"
@@ -123,3 +124,15 @@ def test_it_works_with_only_select_as_on_windows(bench, monkeypatch):
     host, guest = bench.connect(TcpDriver, ANY_PORT)
     guest.send(b"wake up")
     assert select.select(host.driver.handles(), [], [], 30)[0]
+
+
+def test_a_host_with_only_select_never_holds_more_sockets_than_that_takes(bench, monkeypatch):
+    monkeypatch.setattr(selectors, "DefaultSelector", selectors.SelectSelector)
+    monkeypatch.setattr(connections, "_MOST_SELECTED", 3)
+    host = bench.open(TcpDriver.listen, ANY_PORT)
+    silent = [stranger(bench, host) for _ in range(2)]
+    for number in range(8):
+        greeting = connections.GREETING + number.to_bytes(connections.TOKEN_SIZE)
+        stranger(bench, host).sendall(Framing().encode(greeting) + Framing().encode(b"hello"))
+        bench.until(lambda number=number: len(host.heard) > number)
+    assert len(host.driver.handles()) == 1 + len(silent) + 3

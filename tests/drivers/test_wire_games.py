@@ -8,7 +8,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from anetpy_drivers.virtual import Cable, ModemPair
+from wire_bench import Cable, ModemPair
 
 PATIENCE = 240
 QUICK_GAME = ["--kind", "full", "--seed", "1", "--algo-delay", "0"]

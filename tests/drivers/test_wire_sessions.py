@@ -1,16 +1,21 @@
 """Whole sessions over cables, modems, TCP and a C driver."""
 
 import os
+import select
+import selectors
 import time
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 
 import anetpy
 from anetpy import ALL, HOST, Message, PlayerLeft, Reason, SessionLost
 from anetpy.driver import Status
-from anetpy_drivers.virtual import Cable, ModemPair
-from wire_bench import PATIENCE, compile_driver
+from anetpy.node import platform
+from anetpy_drivers import serial_port
+from anetpy_drivers.udp import sockets
+from wire_bench import PATIENCE, Cable, ModemPair, compile_driver
 
 
 class Table(ExitStack):
@@ -119,7 +124,29 @@ def test_a_guest_outlives_a_host_that_closes(table, addresses):
     assert isinstance(guest.address, str)
 
 
-def test_guests_on_four_drivers_play_together(table, hardware):
+@pytest.fixture(params=["native", "as on Windows"])
+def system(request, monkeypatch):
+    """Leaves only `select`, `sendto` and `recvfrom`, and serial ports that have no descriptor."""
+    if request.param != "native":
+        monkeypatch.setattr(platform, "_Selector", selectors.SelectSelector)
+        monkeypatch.setattr(selectors, "DefaultSelector", selectors.SelectSelector)
+        monkeypatch.delattr(select, "poll", raising=False)
+        monkeypatch.setattr(sockets, "OFFLOAD", False)
+        monkeypatch.setattr(sockets, "ANCILLARY", False)
+        monkeypatch.setattr(serial_port, "sys", SimpleNamespace(platform="win32"))
+
+
+def test_a_call_outlasts_a_freeze_on_any_system(system, table, hardware, tmp_path):
+    modems = hardware(ModemPair(115_200))
+    host, guest = table.seat(*modems.addresses)
+    guest.freeze(tmp_path / "game")
+    table.run(0.2)
+    table.add(anetpy.thaw(tmp_path / "game")).send(HOST, b"back")
+    table.until(lambda: table.heard(host))
+    assert sum(line.startswith("ATD") for line in modems.commands(1)) == 1
+
+
+def test_guests_on_four_drivers_play_together(system, table, hardware):
     cable, modems = hardware(Cable(9600)), hardware(ModemPair())
     on_lan = ["udp://127.0.0.1:0", "tcp://127.0.0.1:0"]
     host = table.host([*on_lan, cable.addresses[0], modems.addresses[0]])

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import selectors
 import socket
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from operator import attrgetter
 
@@ -26,6 +26,8 @@ _MOST_UNSENT = 256 * KIB
 _SYSTEM_UNSENT = 64 * KIB
 _MOST_STRANGERS = 64
 _MOST_GREETED = 2 * PLAYERS
+_MOST_SELECTED = 400
+"""Greeted ones on Windows, whose `select` fails on 513 sockets: strangers' and others' included."""
 _RETRY_RANGE = (0.001, 0.05)
 _heard_at = attrgetter("heard_at")
 
@@ -89,6 +91,7 @@ class Connections:
     def __init__(self, listener: socket.socket | None) -> None:
         self._listener = listener
         self._selector = selectors.DefaultSelector()
+        self._most_greeted = _MOST_GREETED if hasattr(self._selector, "fileno") else _MOST_SELECTED
         self._greeted: dict[Remote, Connection] = {}
         self._strangers: dict[Connection, None] = {}  # Oldest first.
         self._backed_up: set[Connection] = set()
@@ -175,8 +178,8 @@ class Connections:
         remote = (connection.ip, first[-TOKEN_SIZE:].hex())
         if remote in self._greeted:
             self._drop(self._greeted[remote])
-        elif len(self._greeted) >= _MOST_GREETED:
-            self._make_room()
+        elif len(self._greeted) >= self._most_greeted:
+            self._make_room(self._greeted.values())
         del self._strangers[connection]
         connection.remote = remote
         self._greeted[remote] = connection
@@ -188,7 +191,7 @@ class Connections:
         except (BlockingIOError, ConnectionError):
             return
         except OSError:  # Out of descriptors. The listener stays readable, so it has to rest.
-            self._make_room()
+            self._make_room([*self._strangers, *self._greeted.values()])
             self._selector.unregister(listener)
             self._accept_again_at = now + _RETRY_RANGE[1]
             return
@@ -201,11 +204,10 @@ class Connections:
             self._selector.register(self._listener, selectors.EVENT_READ)
             self._accept_again_at = None
 
-    def _make_room(self) -> None:
+    def _make_room(self, among: Collection[Connection]) -> None:
         """Drop the connection that has been silent longest. A live guest simply comes back."""
-        everyone = (*self._strangers, *self._greeted.values())
-        if everyone:
-            self._drop(min(everyone, key=_heard_at))
+        if among:
+            self._drop(min(among, key=_heard_at))
 
     def _drop(self, connection: Connection) -> None:
         if connection.socket.fileno() < 0:

@@ -62,7 +62,9 @@ class TcpDriver(Driver):
         host, port = _split(address)
         if port == 0:
             raise DriverError(f"{address} names no port to join", Reason.UNKNOWN_ADDRESS)
-        driver = cls(host or "localhost", port, wake, os.urandom(TOKEN_SIZE))
+        # As localhost, ::1 would be tried first, and Windows takes seconds to report a refusal.
+        host = str(parse_ip(host or "localhost") or host)
+        driver = cls(host, port, wake, os.urandom(TOKEN_SIZE))
         driver._connect(again=False)
         return driver
 

@@ -3,7 +3,12 @@
 `python -m anetpy_drivers.virtual --help` runs it from a terminal.
 """
 
-from anetpy_drivers.virtual.cable import Cable
-from anetpy_drivers.virtual.modems import ModemPair
+import sys
 
-__all__ = ["Cable", "ModemPair"]
+if sys.platform == "win32":
+    raise ImportError("virtual cables and modems need pseudo-terminals, which Windows lacks")
+else:
+    from anetpy_drivers.virtual.cable import Cable
+    from anetpy_drivers.virtual.modems import ModemPair
+
+    __all__ = ["Cable", "ModemPair"]

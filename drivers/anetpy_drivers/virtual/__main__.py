@@ -1,12 +1,15 @@
 """`python -m anetpy_drivers.virtual`: run a cable or a pair of modems until interrupted."""
 
 import signal
+import sys
 from typing import Annotated
 
 import typer
 
 from anetpy_drivers.serial_address import BAUD_RANGE
 from anetpy_drivers.virtual import Cable, ModemPair
+
+assert sys.platform != "win32"  # Tells type checkers to pass over the rest.
 
 Baud = Annotated[int, typer.Option(min=BAUD_RANGE[0], max=BAUD_RANGE[-1], help="The line's speed.")]
 Noise = Annotated[float, typer.Option(min=0, max=1, help="The share of bytes to corrupt.")]

@@ -7,10 +7,13 @@ with no guard time (`S12=0`), swallowing XON and XOFF (`&K4`), and hanging up wh
 from __future__ import annotations
 
 import re
+import sys
 import termios
 from enum import Enum, auto
 
 from anetpy_drivers.virtual.parts import Hardware, Jack, Wire
+
+assert sys.platform != "win32"  # Tells type checkers to pass over the rest.
 
 NUMBER = "5550100"
 FAILING_NUMBERS = {

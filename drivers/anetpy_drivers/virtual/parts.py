@@ -2,6 +2,7 @@
 
 import os
 import select
+import sys
 import time
 import tty
 from abc import ABC, abstractmethod
@@ -14,6 +15,8 @@ from threading import Event, Lock, Thread
 from typing import Self
 
 from anetpy_drivers.serial_port import BITS_PER_BYTE
+
+assert sys.platform != "win32"  # Tells type checkers to pass over the rest.
 
 _BUSY_TICK = 0.002
 _IDLE_TICK = 0.02
