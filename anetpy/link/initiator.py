@@ -14,6 +14,8 @@ from anetpy.link.wire import TOKEN, VERSION
 
 _RETRY_SECONDS = 0.2
 _EXCHANGE_BYTES = 300
+_MOST_PROOFS = 3
+"""Each FINISH lets a false host test one guess at the password, and it may ask to start again."""
 _REFUSALS = {
     Reason.WRONG_VERSION.value: "the host runs another version of anetpy's protocol",
     Reason.WRONG_PASSWORD.value: "the password is not the one that the host set",
@@ -46,6 +48,7 @@ class Initiator:
         self._give_up_at = now + patience
         self._round_trip = self._began_at = self._send_at = 0.0
         self._restarted = False
+        self._proofs = 0
         self._noise: Noise
         self._exchange: PasswordExchange | None = None
         self._knock(now)
@@ -72,7 +75,7 @@ class Initiator:
             self._hello(body, now)
         elif step == Step.REPLY and self._step is Step.HELLO:
             self._finish(body, now)
-        elif step == Step.RESTART and self._step is not Step.KNOCK:
+        elif step == Step.RESTART and self._step is not Step.KNOCK and self._proofs < _MOST_PROOFS:
             self._restarted = True
             self._knock(now)
 
@@ -117,6 +120,7 @@ class Initiator:
             )
             return
         psk = self._exchange.finish(payload[ID_SIZE:]) if self._exchange else b""
+        self._proofs += self._exchange is not None
         message = noise.write_third(self.link.id.to_bytes(ID_SIZE), psk)
         sending, receiving = noise.split()
         self._note_answer(now)

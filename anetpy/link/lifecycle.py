@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 _REMEMBER_SECONDS = 10.0
 _REJECTION_SECONDS = 1.0
 _MAX_FAREWELL = 8 * limits.KIB
+_FRUITLESS_LINGERS = 4
+"""For how many lingers a peer may keep a closing link with acks that cover no data."""
 
 
 class State(Enum):
@@ -46,7 +48,17 @@ class Farewell(msgspec.Struct, array_like=True):
 class Lifecycle:
     """One link's state, and the moves between states."""
 
-    __slots__ = ("_linger", "_link", "_progress", "ends_at", "farewell", "is_ending", "state")
+    __slots__ = (
+        "_acked",
+        "_delivered",
+        "_last_chance",
+        "_linger",
+        "_link",
+        "ends_at",
+        "farewell",
+        "is_ending",
+        "state",
+    )
 
     def __init__(self, link: Link) -> None:
         self._link = link
@@ -55,8 +67,9 @@ class Lifecycle:
         """The peer's."""
         self.is_ending = False
         """Whether either side has said farewell."""
-        self.ends_at = self._linger = inf
-        self._progress: int | None = None
+        self.ends_at = self._last_chance = self._linger = inf
+        self._acked: int | None = None
+        self._delivered: int | None = None
 
     @property
     def is_active(self) -> bool:
@@ -88,7 +101,7 @@ class Lifecycle:
             farewell = Farewell(reason, text, link.checkpoint())
             link.send(FAREWELL, 0, msgspec.msgpack.encode(farewell))
             link.ping()
-            link.receiver.discard()
+            self._stop_receiving()
             self._linger, self.is_ending = linger, True
             self._enter(State.CLOSING)
 
@@ -139,11 +152,32 @@ class Lifecycle:
 
     def run(self, now: float) -> None:
         """Give up, or stop remembering, when it is time."""
-        if self.state is State.CLOSING and self._link.sender.flight.largest_acked != self._progress:
-            self._progress = self._link.sender.flight.largest_acked
-            self.ends_at = now + self._linger
-        elif now >= self.ends_at:
+        has_spoken = self.state is not State.CLOSING or self._acked is not None
+        if self.state is State.CLOSING:
+            self._note_progress(now)
+        if has_spoken and now >= self.ends_at:
             self.forget()
+
+    def excuse(self, seconds: float) -> None:
+        """Don't count time in which this machine did not run."""
+        self.ends_at += seconds
+        self._last_chance += seconds
+
+    def delivered(self) -> int:
+        """Return a number that grows whenever reliable data is known to have arrived in order."""
+        return sum(stream.base for stream in self._link.sender.channels.streams.values())
+
+    def _note_progress(self, now: float) -> None:
+        acked, delivered = self._link.sender.flight.largest_acked, self.delivered()
+        if delivered != self._delivered:
+            self._last_chance = now + _FRUITLESS_LINGERS * self._linger
+        if (acked, delivered) != (self._acked, self._delivered):
+            self.ends_at = min(now + self._linger, self._last_chance)
+        self._acked, self._delivered = acked, delivered
+
+    def _stop_receiving(self) -> None:
+        self._link.receiver.discard()
+        self._link.receive_budget = 2 * _MAX_FAREWELL
 
     def _enter(self, state: State) -> None:
         self.state = state
@@ -159,6 +193,6 @@ class Lifecycle:
     def _end(self, state: State, ends_at: float) -> None:
         self._withdraw()
         self._link.sender.discard()
-        self._link.receiver.discard()
+        self._stop_receiving()
         self.ends_at = ends_at
         self._enter(state)

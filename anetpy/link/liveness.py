@@ -16,15 +16,22 @@ _EAGER_KEEP_ALIVE = 2.0
 _EAGER_PROBES = 4
 _PROBE_SECONDS = 0.5
 _UNWATCHED_PROBE_SECONDS = 4.0
+_PROBE_DEFERRAL = 0.05
 _RESET_SECONDS = 0.5
 _RESET_REACH = 8192
+_AUDIT_SECONDS = 10.0
+_FRUITLESS_AUDITS = 3
 
 
 class Liveness:
     """Judges one link's peer."""
 
     __slots__ = (
+        "_audit_at",
+        "_delivered",
+        "_fruitless",
         "_link",
+        "_probed_at",
         "_quiet",
         "_reset_at",
         "_resets",
@@ -50,6 +57,8 @@ class Liveness:
         self._resumes_with = inf
         self._reset_at = inf
         self._resets = 0
+        self._audit_at = self._probed_at = now
+        self._delivered = self._fruitless = 0
 
     @property
     def is_held(self) -> bool:
@@ -77,6 +86,7 @@ class Liveness:
         """Expect nothing until a time, or until the packet with some number comes."""
         self.held_until, self._resumes_with = until, resumes_with
         self.timed_out, self.in_doubt = False, True
+        self._resets, self._reset_at, self._fruitless = 0, inf, 0
         self._link.review()
 
     def resume(self, now: float) -> None:
@@ -91,7 +101,8 @@ class Liveness:
         self.heard_at = min(now, self.heard_at + seconds)
         self.held_until += seconds
         self._reset_at += seconds
-        link.lifecycle.ends_at += seconds
+        self._audit_at += seconds
+        link.lifecycle.excuse(seconds)
         link.sender.flight.excuse(seconds, now)
         link.receiver.acks.excuse(now)
         link.review()
@@ -117,7 +128,8 @@ class Liveness:
         """Somebody claims that the packet with this number went to no link. Anybody could."""
         link, sender = self._link, self._link.sender
         age = sender.sealer.number - 1 - low_bits & 0xFFFF
-        if path == link.path and sender.flight.sent and age < _RESET_REACH:
+        # While a peer is frozen, another program may have its port.
+        if path == link.path and sender.flight.sent and age < _RESET_REACH and not self.is_held:
             if not self._resets:
                 self._reset_at = now + _RESET_SECONDS + 2 * self.patience()
                 link.ping()
@@ -155,6 +167,7 @@ class Liveness:
         if now >= self._probe_at() and link.path is not None:
             link.send_aside(link.path, sender.probe(now))
             link.signals.protect_numbering()
+            self._probed_at = now
         if now >= sender.sizer.retry_at:
             sender.sizer.retry()
         if now >= self.heard_at + self._keep_alive_interval() and not sender.flight.bytes:
@@ -172,6 +185,19 @@ class Liveness:
         if now >= self._time_out_at():
             self.timed_out = self.in_doubt = True
             owner.link_timed_out(link, now)
+        if now >= self._audit_at and self.timeout is not None and link.is_open:
+            self._audit(self.timeout, now)
+
+    def _audit(self, timeout: float, now: float) -> None:
+        """End a link whose probes are answered but whose data never is, or it would hang."""
+        link = self._link
+        before, self._delivered = self._delivered, link.lifecycle.delivered()
+        is_answering = not (self._quiet or self.timed_out)
+        is_fruitless = is_answering and link.queued and self._delivered == before
+        self._fruitless = self._fruitless + 1 if is_fruitless else 0
+        self._audit_at = now + max(_AUDIT_SECONDS, timeout, 10 * self.patience())
+        if self._fruitless >= _FRUITLESS_AUDITS:
+            link.lifecycle.fail(Reason.TIMED_OUT, "only the smallest datagrams get through", now)
 
     def _probe_at(self) -> float:
         link, flight = self._link, self._link.sender.flight
@@ -183,7 +209,9 @@ class Liveness:
             unwatched = self.timeout is None and link.is_open
             longest = max(_UNWATCHED_PROBE_SECONDS if unwatched else _PROBE_SECONDS, 2 * wait)
             wait = min(longest, wait * 1.4 ** min(ignored, 20))
-        return flight.sent_at + wait
+        # Fresh packets stand in for a probe only briefly, since they may all be too large to pass.
+        latest = max(flight.progress_at, self._probed_at) + _PROBE_DEFERRAL
+        return min(flight.sent_at, latest) + wait
 
     def _quiet_at(self) -> float:
         if self._quiet or not self._link.is_open:

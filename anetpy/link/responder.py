@@ -1,7 +1,8 @@
 """The hosting side of handshakes.
 
 Until an address has echoed a cookie, nothing is stored for it, and no answer is longer than its
-question. After that it gets a place in a bounded table, where the oldest attempt makes way.
+question. After that it gets a place in a bounded table, where the oldest attempt makes way. One
+address may leave only so many attempts unfinished, so that it cannot turn the table over alone.
 """
 
 import hmac
@@ -9,10 +10,10 @@ import math
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator
 from copy import copy
-from typing import TypeVar
 
 from anetpy.errors import Reason
 from anetpy.link import handshake
+from anetpy.link.allowance import Allowance
 from anetpy.link.crypto import KEY, KeyPair, derive
 from anetpy.link.handshake import COOKIE_SIZE, ID_SIZE, PASSWORD_DELAY, PasswordExchange, Step
 from anetpy.link.keyring import Keyring
@@ -26,11 +27,6 @@ _ATTEMPT_SECONDS = 30.0
 _COOKIE_SECONDS = 30.0
 _MAX_WAITING = 32
 _MAX_WAITING_PER_SOURCE = 4
-_FREE_GUESSES = 10
-_SECONDS_PER_GUESS = 1.0
-
-_K = TypeVar("_K")
-_V = TypeVar("_V")
 
 
 class _Attempt:
@@ -77,7 +73,8 @@ class Responder:
         self._cookie_secret = shared.entropy(KEY)
         self._attempts: dict[bytes, _Attempt] = {}
         self._password_work: deque[tuple[Hashable, Iterator[Outgoing]]] = deque()
-        self._guesses_paid_at: dict[Hashable, float] = {}
+        self._wrong_guesses = Allowance(burst=10, per_second=1)
+        self._unfinished = Allowance(burst=_MAX_ATTEMPTS // 2, per_second=50)
 
     def receive(self, path: Path, step: int, token: bytes, body: bytes, now: float) -> bytes:
         """Return the answer to a message, which may be empty. Raises BadMessage."""
@@ -128,9 +125,11 @@ class Responder:
         cookies = (self._cookie(path, token, time) for time in (now, now - _COOKIE_SECONDS))
         if not any(hmac.compare_digest(cookie, body[:COOKIE_SIZE]) for cookie in cookies):
             return handshake.wrap(Step.RESTART, token, b"")
-        if self.password is not None and not self._may_guess(_source(path), now):
-            self._shared.stats.drop("too many password attempts")
+        source = _source(path)
+        if not self._may_begin(source, now):
+            self._shared.stats.drop("too many handshakes")
             return b""
+        self._unfinished.charge(source, now)
         ephemeral = KeyPair(self._shared.entropy(KEY))
         prologue = handshake.prologue(token)
         noise = Noise(self._static, ephemeral, prologue, psk=self.password is not None)
@@ -142,18 +141,20 @@ class Responder:
             if not self._password_work:
                 self.deadline = now
             steps = self._check_password(attempt, token, self.password, payload)
-            self._password_work.append((_source(path), steps))
-        _remember(self._attempts, token, attempt)
+            self._password_work.append((source, steps))
+        self._attempts[token] = attempt
+        if len(self._attempts) > _MAX_ATTEMPTS:
+            del self._attempts[next(iter(self._attempts))]
         self.deadline = min(self.deadline, now + _ATTEMPT_SECONDS)
         return attempt.reply
 
-    def _may_guess(self, source: Hashable, now: float) -> bool:
+    def _may_begin(self, source: Hashable, now: float) -> bool:
         waiting = [other for other, _ in self._password_work]
-        debt = self._guesses_paid_at.get(source, now) - now
         return (
             len(waiting) < _MAX_WAITING
             and waiting.count(source) < _MAX_WAITING_PER_SOURCE
-            and debt < _FREE_GUESSES * _SECONDS_PER_GUESS
+            and self._wrong_guesses.permits(source, now)
+            and self._unfinished.permits(source, now)
         )
 
     def _check_password(
@@ -182,18 +183,20 @@ class Responder:
             return _refusal(token, Reason.WRONG_PASSWORD)
         if not attempt.reply:
             raise BadMessage
-        noise = copy(attempt.noise)
+        noise, source = copy(attempt.noise), _source(attempt.path)
+        if not self._wrong_guesses.permits(source, now):  # Or attempts could be saved up.
+            self._shared.stats.drop("too many handshakes")
+            return b""
         try:
             remote_id = handshake.read_link_id(noise.read_third(body, attempt.psk))
         except WrongPsk:
             attempt.refused = True
-            source = _source(attempt.path)
-            paid_at = max(now, self._guesses_paid_at.pop(source, now)) + _SECONDS_PER_GUESS
-            _remember(self._guesses_paid_at, source, paid_at)
+            self._wrong_guesses.charge(source, now)
             return _refusal(token, Reason.WRONG_PASSWORD)
         attempt.link = link = self._new_link(attempt.link_id, now)
         if link is None:
             return handshake.wrap(Step.RESTART, token, b"")
+        self._unfinished.refund(source)
         receiving, sending = noise.split()
         keyring = Keyring(remote_id, noise.remote_static, sending, receiving, self._static)
         link.install(keyring, round_trip=min(now - attempt.began_at, 0.5))
@@ -205,9 +208,3 @@ class Responder:
 
 def _refusal(token: bytes, reason: Reason) -> bytes:
     return handshake.wrap(Step.REFUSAL, token, bytes((reason.value,)))
-
-
-def _remember(table: dict[_K, _V], key: _K, value: _V) -> None:
-    table[key] = value
-    if len(table) > _MAX_ATTEMPTS:
-        del table[next(iter(table))]

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _STALL_SECONDS = 4
 """How long one heartbeat from a stalled game holds its peers."""
 _NUMBERING_AT_RISK = 1 << 14
+_IMPOSSIBLE_NUMBER = 1 << 62
 _FIRST_WAIT = 0.05
 _LONGEST_WAIT = 1.0
 
@@ -110,7 +111,7 @@ class Signals:
         link, liveness, acks = self._link, self._link.liveness, self._link.receiver.acks
         if kind == _HOLD_AND_ANSWER:
             link.send_aside(path, self.keyring.sign(_HELD_BODY.pack(_HELD, counter)))
-        if counter <= self.heard:
+        if counter <= self.heard or next_packet >= _IMPOSSIBLE_NUMBER:
             return
         self.heard = counter
         if next_packet - acks.largest > _NUMBERING_AT_RISK:
@@ -126,7 +127,9 @@ class Signals:
         link, keyring = self._link, self.keyring
         was_confirmed = keyring.is_confirmed
         if not keyring.confirm(body):
-            link.lifecycle.fail(Reason.SUPERSEDED, "another copy of this session was thawed", now)
+            if not was_confirmed:  # Otherwise it is the speaker that is the copy.
+                detail = "another copy of this session was thawed"
+                link.lifecycle.fail(Reason.SUPERSEDED, detail, now)
             return
         adopted = keyring.adopt(body)
         if adopted or keyring.is_confirmed != was_confirmed:

@@ -1,34 +1,30 @@
+"""The worst networks that a link is meant for. tests/session/test_rough_networks.py varies them."""
+
 import random
 
 import pytest
 
-from anetpy.driver import Capabilities
-from anetpy.errors import Reason
-from anetpy.link import BACKGROUND, CONTROL, RELAY
-from link_harness import Net, Peer
+from anetpy import ALL, Config, Message
+from anetpy.sim import Network
+from simulated import only, party
 
 
-@pytest.mark.parametrize("seed", range(6))
-@pytest.mark.parametrize("loss", [0, 0.1, 0.5])
-def test_records_arrive_once_and_in_order_over_a_hostile_path(seed, loss):
-    size = [1200, 160][seed % 2]
-    net = Net(seed, loss=loss, jitter=0.01 * seed, capabilities=Capabilities(datagram_size=size))
-    net.tap = lambda source, path, datagram: [datagram] * net.random.choice([1, 1, 1, 2])
-    host, guest = net.joined("pw" if seed == 3 else None)
-    dice = random.Random(seed)
-    sent = {host: [], guest: []}
-    for _ in range(150):
-        peer = dice.choice([host, guest])
-        record = (
-            dice.choice([0, 0, 62, 63, 255, CONTROL, BACKGROUND]),
-            dice.randrange(4),
-            dice.randbytes(dice.choice([0, 5, 31, 32, 900, 5000, 20_000])),
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("trouble", [{"burst": 1}, {"burst": 4}, {"mtu": 250}, {"bandwidth": 2e5}])
+def test_messages_arrive_once_in_order_and_intact_at_half_loss(seed, trouble):
+    net, rng = Network(seed, delay=0.02), random.Random(seed)
+    sessions = party(net, config=Config(timeout=60))
+    net.set(loss=0.5, jitter=0.02 * seed, reorder=0.2, duplicate=0.2, **trouble)
+    sent = {session: [] for session in sessions}
+    for _ in range(100):
+        session, channel = rng.choice(sessions), rng.choice([0, 0, 62, 63, 255])
+        data = rng.randbytes(rng.choice([0, 5, 31, 32, 900, 5000]))
+        session.send(ALL, data, channel=channel)
+        sent[session].append((channel, data))
+        net.run(rng.choice([0, 0.01, 0.05]))
+    net.run_until(lambda: not any(session.stats.queued for session in sessions), timeout=300)
+    for sender, receiver in sessions, reversed(sessions):
+        arrived = [(message.channel, message.data) for message in only(Message, receiver.poll())]
+        assert sorted(arrived, key=lambda pair: pair[0]) == sorted(
+            sent[sender], key=lambda pair: pair[0]
         )
-        peer.link.send(*record)
-        sent[peer].append(record)
-        net.run(dice.choice([0, 0.01, 0.05]))
-    net.run_until(lambda: host.endpoint.queued == guest.endpoint.queued == 0, 200)
-    for sender, receiver in ((host, guest), (guest, host)):
-        by_channel = lambda record: record[0]  # noqa: E731
-        assert sorted(receiver.records, key=by_channel) == sorted(sent[sender], key=by_channel)
-        assert receiver.link.buffered == 0
