@@ -5,8 +5,8 @@ it is alone.
 """
 
 from anetpy.link.owner import Shared
-from anetpy.link.streams import Piece, SendStream
-from anetpy.link.wire import BACKGROUND, CONTROL, SIZE_PREFIX
+from anetpy.link.streams import LONGEST_HEAD, Piece, SendStream
+from anetpy.link.wire import BACKGROUND, CONTROL, LONGEST_SIZED, SIZE_PREFIX
 
 
 class Channels:
@@ -96,18 +96,14 @@ class Channels:
 
 def fill(queue: list[SendStream], frames: list[bytes], pieces: list[Piece], room: int) -> int:
     """Add frames to a packet from the streams of a queue, and return the room that is left."""
-    while queue:
+    while queue and room > LONGEST_HEAD:
         stream = queue[0]
-        if stream.lost or stream.sent < stream.end:
-            head = stream.head(stream.lost[0] if stream.lost else stream.sent)
-            if room <= len(head):
-                break
-            _, start, end = piece = stream.take(room - len(head))
+        _, start, end = piece = stream.take(room - LONGEST_HEAD)
+        if start < end:  # A late ack may have left it with nothing to send again.
             pieces.append(piece)
-            frames.append(frame := head + stream.read(start, end))
-            room -= len(frame) + SIZE_PREFIX
-            if stream.lost or stream.sent < stream.end:
-                continue
-        del queue[0]
-        stream.queue = None
+            frames.append(frame := stream.frame(start, end))
+            room = room - len(frame) - SIZE_PREFIX if len(frame) <= LONGEST_SIZED else 0
+        if stream.sent == stream.end and not stream.lost:
+            del queue[0]
+            stream.queue = None
     return room

@@ -19,6 +19,7 @@ _BURST_PACKETS = 10
 _LEAST_BOOST = 0.02
 _GAME_QUEUE = 0.02
 _GAME_INTERVAL = 0.1
+_IDLE_SECONDS = 2.0
 _GAME_CROWDED_INTERVALS = 3
 """A sender that does not fill its window is blamed only for a queue that lasts this long."""
 
@@ -33,7 +34,7 @@ class Congestion:
         "_calm_for",
         "_ceiling",
         "_gauge",
-        "_is_idle",
+        "_idle_until",
         "_rivalry",
         "_was_limited",
         "_window",
@@ -70,8 +71,8 @@ class Congestion:
         self._gauge = Gauge()
         self._ceiling = Ceiling()
         self._rivalry = Rivalry()
-        self._is_idle = False
-        """With room to spare and no loss, only an unusual delay is worth a thought."""
+        self._idle_until = -inf
+        """With room to spare and no loss, only an unusual delay is worth a thought for a while."""
         self._boost = 1.0
         """How much the window grows for each byte acknowledged."""
         self._boldness = 1.0
@@ -84,11 +85,11 @@ class Congestion:
             self._gauge.start_afresh(now)
             if not self._ceiling.trial_packets:
                 self._ceiling.restart(now)
-        self.limited, self._is_idle = True, False
+        self.limited, self._idle_until = True, -inf
 
     def on_gap(self, count: int, sent_at: float) -> None:
         """Note that an ack passed over packets. Unlike `on_loss`, this keeps step with `on_ack`."""
-        self._is_idle = False
+        self._idle_until = -inf
         if not self._rivalry.window:
             self._ceiling.on_loss(count, sent_at)
 
@@ -100,7 +101,7 @@ class Congestion:
     def on_ack(self, count: int, size: int, oldest: float, sample: float, now: float) -> bool:
         """Note an ack of `size` bytes, some sent at `oldest`. Return whether to `decide`."""
         gauge = self._gauge
-        if self._is_idle and gauge.base <= sample < gauge.base + _GAME_QUEUE:
+        if now < self._idle_until and gauge.base <= sample < gauge.base + _GAME_QUEUE:
             if gauge.acks or self.crowded:
                 gauge.begin(now)
                 self.crowded, self.standing_queue = 0, 0.0
@@ -132,7 +133,8 @@ class Congestion:
             self._follow_queue(elapsed, in_flight, now)
         self._publish(round_trip, now)
         gauge.begin(now)
-        self._is_idle = not (self.limited or self._ceiling.is_counting or self.crowded)
+        is_busy = self.limited or self._ceiling.is_counting or self.crowded
+        self._idle_until = -inf if is_busy else now + _IDLE_SECONDS
         self._was_limited, self.limited = self.limited, False
 
     def _follow_loss(self, round_trip: float, now: float) -> None:

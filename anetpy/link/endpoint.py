@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from heapq import heappop, heappush
 from itertools import count
 from math import inf
@@ -19,6 +19,7 @@ from anetpy.link.link import Link
 from anetpy.link.noise import BadMessage
 from anetpy.link.owner import Entropy, Outgoing, Owner, Path, Shared
 from anetpy.link.responder import Responder
+from anetpy.link.runs import count_sent, runs
 from anetpy.link.tapping import Tap
 from anetpy.link.wire import (
     FIRST_MARKER,
@@ -27,6 +28,8 @@ from anetpy.link.wire import (
     LINK_IDS,
     PACKET_OVERHEAD,
     PAIR_IDS,
+    PART,
+    PART_HEAD,
     RESET,
     SIGNAL,
     STRAY,
@@ -34,6 +37,7 @@ from anetpy.link.wire import (
 
 _MAX_ANSWERS = 4096
 _SOON = 1e-6
+_number = int.from_bytes
 
 
 class Endpoint:
@@ -62,6 +66,8 @@ class Endpoint:
         self._deadline = inf
         self._initiators: list[Initiator] = []
         self._answers: Outgoing = []
+        self._resets: dict[int, tuple[Path, int]] = {}
+        """By the peer's link id, so that a flood of them costs one pass over the links."""
         self._paired: set[int] = set()
         self._was_thawed = False
         self._pausing = False
@@ -146,6 +152,10 @@ class Endpoint:
             link.signals.request_hold(int(limits.PAUSE_SECONDS))
         return link
 
+    def unpair(self, remote_id: int) -> None:
+        """Forget a machine that the owner will never ask to pair with again."""
+        self._paired.discard(remote_id)
+
     def ended_link(self, now: float) -> Link:
         """Return a link that is over, to stand for one that ended before a freeze."""
         link = Link(self._shared, self._new_id(), None, now)
@@ -158,13 +168,13 @@ class Endpoint:
         stats.datagrams_received += len(datagrams)
         if len(datagrams) == 1:
             stats.bytes_received += len(datagrams[0])
-            self._receive_one(path, datagrams, now)
+            self._receive_run(path, datagrams, now)
         else:
             stats.bytes_received += sum(map(len, datagrams))
-            for run in _runs(datagrams):
+            for run in runs(datagrams):
                 self._receive_run(path, run, now)
         if self._shared.buffered > limits.SESSION_BUDGET:
-            greediest = max(self.links.values(), key=lambda link: link.buffered)
+            greediest = max(self._known.values(), key=lambda link: link.buffered)
             greediest.lifecycle.reject("too much is half received, over all links", now)
 
     def transmit(self, now: float) -> Outgoing:
@@ -183,7 +193,7 @@ class Endpoint:
                 link.wake_at = inf
                 self._known.pop(link.id, None)
         if out:
-            self._count(out)
+            count_sent(self.stats, out)
         return out
 
     def next_deadline(self) -> float:
@@ -201,7 +211,7 @@ class Endpoint:
         """Return datagrams that ask every peer to wait a few seconds more for a stalled game."""
         links = [] if self._pausing else self._active()
         out = [(link.path, [link.signals.heartbeat()]) for link in links if link.path]
-        self._count(out)
+        count_sent(self.stats, out)
         return out
 
     def pause(self, now: float) -> None:
@@ -276,48 +286,46 @@ class Endpoint:
             return None
         return self._known_link(Link(self._shared, link_id, self._timeout, now))
 
-    def _count(self, out: Outgoing) -> None:
-        stats = self.stats
-        for _, datagrams in out:
-            stats.datagrams_sent += len(datagrams)
-            stats.bytes_sent += (
-                sum(map(len, datagrams)) if len(datagrams) > 1 else len(datagrams[0])
-            )
-
     def _answer(self, path: Path, datagram: bytes) -> None:
         if datagram and len(self._answers) < _MAX_ANSWERS:
             self._answers.append((path, [datagram]))
             self._deadline = -inf
 
     def _receive_run(self, path: Path, run: list[bytes], now: float) -> None:
-        link = self._known.get(int.from_bytes(run[0][:3]))
-        is_run = len(run) > 1 and len(run[0]) > PACKET_OVERHEAD
-        if not (is_run and link is not None and link.receive(path, run, now)):
-            for datagram in run:
-                self._receive_one(path, [datagram], now)
-
-    def _receive_one(self, path: Path, datagrams: list[bytes], now: float) -> None:
-        datagram = datagrams[0]
-        if len(datagram) > PACKET_OVERHEAD and datagram[0] < FIRST_MARKER:
-            link_id = int.from_bytes(datagram[:3])
-            link = self._known.get(link_id) or self._wanted(link_id, now)
+        first = run[0]
+        if len(first) > PACKET_OVERHEAD and first[0] < FIRST_MARKER:
+            link = self._known.get(_number(first[:3]))
+            if link is not None and (link.receive(path, run, now) or len(run) == 1):
+                return
+        elif len(first) > PART_HEAD and first[0] == PART:
+            link = self._known.get(_number(first[1:4]))
             if link is not None:
-                link.receive(path, datagrams, now)
+                link.receive_parts(path, run, now)
+                return
+        if len(run) == 1:
+            self._receive_other(path, first, now)
+        else:
+            for datagram in run:
+                self._receive_run(path, [datagram], now)
+
+    def _receive_other(self, path: Path, datagram: bytes, now: float) -> None:
+        marker = datagram[0] if datagram else 0
+        if marker < FIRST_MARKER and len(datagram) > PACKET_OVERHEAD:
+            link_id = _number(datagram[:3])
+            if link := self._wanted(link_id, now):
+                link.receive(path, [datagram], now)
             elif link_id >= PAIR_IDS:
                 self._answer(path, RESET.to_bytes() + datagram[:HEADER])
-            return
-        marker = datagram[0] if datagram else 0
-        if marker == STRAY:
+        elif marker == STRAY:
             self._shared.owner.stray_datagram(path, datagram, now)
         elif marker == HANDSHAKE:
             self._receive_handshake(path, datagram, now)
         elif marker == SIGNAL and len(datagram) > PACKET_OVERHEAD:
             self._receive_signal(path, datagram, now)
         elif marker == RESET and len(datagram) == 1 + HEADER:
-            remote_id = int.from_bytes(datagram[1:4])
-            for link in self._active():
-                if link.signals.keyring.remote_id == remote_id:
-                    link.liveness.on_reset(path, int.from_bytes(datagram[4:]), now)
+            if len(self._resets) < _MAX_ANSWERS:
+                self._resets[_number(datagram[1:4])] = path, _number(datagram[4:])
+                self._deadline = -inf
         else:
             self.stats.drop("malformed")
 
@@ -330,7 +338,7 @@ class Endpoint:
         return link
 
     def _receive_signal(self, path: Path, datagram: bytes, now: float) -> None:
-        link_id = int.from_bytes(datagram[1:4])
+        link_id = _number(datagram[1:4])
         link = self._known.get(link_id) or self._wanted(link_id, now)
         if link is not None and link.lifecycle.is_active:
             link.signals.receive(path, datagram, now)
@@ -365,6 +373,10 @@ class Endpoint:
             if time == link.wake_at:
                 link.wake_at = inf
                 awake[link] = None
+        for link in self._active() if self._resets else ():
+            if reset := self._resets.get(link.signals.keyring.remote_id):
+                link.liveness.on_reset(*reset, now)
+        self._resets.clear()
         out += self._answers
         self._answers.clear()
         for initiator in list(self._initiators):
@@ -375,20 +387,3 @@ class Endpoint:
             self._responder.transmit(out, now)
         handshakes = [self._responder.deadline, *(each.deadline for each in self._initiators)]
         self._deadline = min(timers[0][0] if timers else inf, *handshakes)
-
-
-def _runs(datagrams: list[bytes]) -> Iterator[list[bytes]]:
-    """Cut datagrams into runs whose headers count up by one. Opening them proves the guess."""
-    if not datagrams:
-        return
-    first, last = int.from_bytes(datagrams[0][:HEADER]), int.from_bytes(datagrams[-1][:HEADER])
-    if last - first == len(datagrams) - 1:
-        yield datagrams
-        return
-    start = 0
-    for index, datagram in enumerate(datagrams):
-        header = int.from_bytes(datagram[:HEADER])
-        if header - first != index - start:
-            yield datagrams[start:index]
-            start, first = index, header
-    yield datagrams[start:]

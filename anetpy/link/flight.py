@@ -17,6 +17,7 @@ from anetpy.link.congestion import Congestion
 from anetpy.link.measures import LossMeter, RoundTrip
 from anetpy.link.owner import Stats
 from anetpy.link.streams import Piece
+from anetpy.link.wire import MOST_PARTS
 
 Sent: TypeAlias = tuple[int, int, float, int, Sequence[Piece]]
 """Consecutive packets: the first number, the count, the time, each one's size, and the contents.
@@ -26,6 +27,10 @@ A train of several has one piece, in equal shares.
 
 _WRITTEN_OFF_MEMORY = 4096
 _OUTAGE_SECONDS = 0.5
+_LONG_PACKET_SECONDS = 0.0005
+_FEWEST_PARTS = 8
+"""So long packets start at about 150 Mbit/s. Below that, the processor has time to spare."""
+_CLEAN = 1e-4
 
 
 def _part(sent: Sent, skip: int, count: int) -> Sent:
@@ -66,6 +71,7 @@ class Flight:
         "largest_size",
         "loss",
         "overdue_at",
+        "parts",
         "probes",
         "progress_at",
         "round_trip",
@@ -104,6 +110,8 @@ class Flight:
         self.loss = LossMeter()
         self.congestion = Congestion(packet_size, self.round_trip.smoothed)
         self._reordering = 0.0
+        self.parts = 0
+        """How many datagrams a long packet may take, or zero if the path is not fit for them."""
 
     def add(self, sent: Sent) -> None:
         """Note packets that need an ack."""
@@ -128,7 +136,7 @@ class Flight:
 
     def forget_timing(self) -> None:
         """What is in flight went another way, and says nothing of the path now in use."""
-        self._untimed_until, self.probes = self.sent_at, 0
+        self._untimed_until, self.probes, self.parts = self.sent_at, 0, 0
 
     def on_ack(self, largest: int, absent: int, hold: float | None, now: float) -> None:
         """Take an ack. Bit n of `absent`, however high, is set unless `largest - n` has come."""
@@ -170,6 +178,7 @@ class Flight:
             first, count, sent_at, size, _ = sent = suspects.pop(0)
             self.bytes -= count * size
             self._stats.lost += count
+            self.parts = 0
             if sent_at > self._untimed_until:
                 self.loss.lose(first, count)
                 self.congestion.on_loss(count * size, sent_at, now)
@@ -235,8 +244,16 @@ class Flight:
                 sample = 0.0
             self.round_trip.add(sample, hold)
         if self.congestion.on_ack(packets, total, oldest, sample, now):
-            self.congestion.decide(self.round_trip.smoothed, self.bytes, now)
+            self._decide(now)
         self.bytes -= total
+
+    def _decide(self, now: float) -> None:
+        congestion = self.congestion
+        congestion.decide(self.round_trip.smoothed, self.bytes, now)
+        parts = int(
+            min(congestion.pace * _LONG_PACKET_SECONDS / congestion.packet_size, MOST_PARTS)
+        )
+        self.parts = parts if parts >= _FEWEST_PARTS and self.loss.rate < _CLEAN else 0
 
     def _review_losses(self, advance: int, absent: int) -> None:
         """If packets taken as lost were only late, wait longer from now on."""

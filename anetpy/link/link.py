@@ -16,10 +16,11 @@ from anetpy.link.liveness import Liveness
 from anetpy.link.owner import RELAY, Checkpoint, Outgoing, Path, Record, Shared
 from anetpy.link.paths import Paths
 from anetpy.link.receiver import PATH_FRAMES, UNRELIABLE_RECORDS, Receiver
+from anetpy.link.runs import Parts
 from anetpy.link.sender import Sender
 from anetpy.link.signals import Signals
 from anetpy.link.tapping import TappedOpener, TappedSender
-from anetpy.link.wire import FAREWELL, ProtocolError
+from anetpy.link.wire import FAREWELL, PACKET_OVERHEAD, ProtocolError
 
 _BUDGET_SLACK = 1.25
 
@@ -29,6 +30,7 @@ class Link:
 
     __slots__ = (
         "_aside",
+        "_parts",
         "_timers_at",
         "context",
         "delivered_all",
@@ -82,6 +84,7 @@ class Link:
         """When the endpoint's timer for this link is set for."""
         self._timers_at = -inf
         self._aside: Outgoing = []
+        self._parts = Parts()
         shared.links[link_id] = self
 
     # What the owner reads.
@@ -236,6 +239,8 @@ class Link:
                     self._take_other(path, channel, records, now)
             if receiver.buffered and receiver.buffered > self.receive_budget * _BUDGET_SLACK:
                 raise ProtocolError("too much is half received")
+            if receiver.reassembly.partial:
+                receiver.reassembly.trim(self.receive_budget)
         except ProtocolError as error:
             self.lifecycle.reject(str(error), now)
         sender, wake_at = self.sender, self.wake_at
@@ -246,6 +251,13 @@ class Link:
         ):
             self.shared.awake[self] = None
         return True
+
+    def receive_parts(self, path: Path, parts: list[bytes], now: float) -> None:
+        """Take parts of one long packet. They prove nothing yet, so no stranger's are kept."""
+        if path != self.path and path not in self.paths.possible():
+            self.shared.stats.drop("stray part")
+        elif (packet := self._parts.add(parts)) and len(packet) > PACKET_OVERHEAD:
+            self.receive(path, [packet], now)
 
     def transmit(self, out: Outgoing, now: float) -> float:
         """Run the timers that are due, add what may be sent, and return when to come back."""

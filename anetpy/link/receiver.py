@@ -25,14 +25,16 @@ from anetpy.link.wire import (
     TRAIN,
     TRAIN_HEAD,
     ProtocolError,
+    decode_varint,
 )
 
 UNRELIABLE_RECORDS = -1
 PATH_FRAMES = -2
 """Stand-ins for a channel in what `Receiver.receive` returns."""
 
-_SHORT_LOOK_BACK = 3 * SHORT_REACH
+_LONG_STREAM = STREAM | LONG_OFFSET
 _MAX_SPAN = 1 << 14
+_ack_head, _ACK_HEAD_SIZE = ACK_HEAD.unpack_from, ACK_HEAD.size
 _train_head = itemgetter(slice(TRAIN_HEAD.size))
 _train_data = itemgetter(slice(TRAIN_HEAD.size, None))
 
@@ -79,8 +81,8 @@ class Receiver:
         opener, acks, datagram = self.opener, self.acks, datagrams[0]
         if opener is None:
             return None
-        lowest = acks.largest - 0x7FFF
-        first = lowest + (datagram[3] * 256 + datagram[4] - lowest) % 0x10000
+        ahead = datagram[3] * 256 + datagram[4] - acks.largest & 0xFFFF
+        first = acks.largest + (ahead if ahead <= 0x8000 else ahead - 0x10000)
         self.was_newest = first > acks.largest
         self._found, self._owed = [], 0
         try:
@@ -148,15 +150,15 @@ class Receiver:
             if code >= STREAM:
                 self._read_stream(number, packet, at)
                 return
-            if code >= SIZED:
+            if ACK <= code <= ACK_WITH_GAPS:
+                at = self._read_ack(packet, at, now)
+            elif code >= SIZED:
                 start = at + wire.SIZE_PREFIX
                 at = start + ((code - SIZED) << 8 | packet[at + 1])
                 self._read_data(number, packet[start:at], now)
             elif code >= TRAIN:
                 self._read_data(number, packet[at:], now)
                 return
-            elif ACK <= code <= ACK_WITH_GAPS:
-                at = self._read_ack(packet, at, now)
             elif code == wire.PING:
                 self._owed += 1
                 self._at_once = True
@@ -185,8 +187,8 @@ class Receiver:
             raise ProtocolError("a frame is of an unknown type")
 
     def _read_ack(self, packet: bytes, at: int, now: float) -> int:
-        code, low_bits, hold = ACK_HEAD.unpack_from(packet, at)
-        span, at = wire.decode_varint(packet, at + ACK_HEAD.size)
+        code, low_bits, hold = _ack_head(packet, at)
+        span, at = decode_varint(packet, at + _ACK_HEAD_SIZE)
         newest = self._sender.sealer.number - 1
         largest = newest - (newest - low_bits & 0xFFFF)
         if span > _MAX_SPAN or largest < 0:
@@ -211,19 +213,19 @@ class Receiver:
         stream = self.streams.get(channel) or self._new_stream(channel)
         if stream is None:
             return
-        if code & LONG_OFFSET:
+        if code >= _LONG_STREAM:
             offset = stream.place(int.from_bytes(packet[at + 1 : at + 5]))
-            self._take(channel, stream, offset, packet[at + 5 :])
+            self._take(channel, stream, offset, packet, at + 5)
         elif number > stream.stale_until:
-            lowest = stream.position - _SHORT_LOOK_BACK
-            offset = lowest + (packet[at + 1] * 256 + packet[at + 2] - lowest) % 0x10000
-            self._take(channel, stream, offset, packet[at + 3 :])
+            ahead = packet[at + 1] * 256 + packet[at + 2] - stream.position & 0xFFFF
+            offset = stream.position + (ahead if ahead < SHORT_REACH else ahead - 0x10000)
+            self._take(channel, stream, offset, packet, at + 3)
 
     def _read_train(self, number: int, head: bytes, share: int, data: bytes) -> None:
         _, channel, anchor = TRAIN_HEAD.unpack_from(head)
         self._owed += len(data)
         if stream := self.streams.get(channel) or self._new_stream(channel):
-            self._take(channel, stream, stream.place(anchor + number * share), data)
+            self._take(channel, stream, stream.place(anchor + number * share), data, 0)
 
     def _new_stream(self, channel: int) -> ReceiveStream | None:
         if channel > wire.FAREWELL:
@@ -232,9 +234,9 @@ class Receiver:
             return None
         return self.streams.setdefault(channel, ReceiveStream())
 
-    def _take(self, channel: int, stream: ReceiveStream, offset: int, data: bytes) -> None:
+    def _take(self, channel: int, stream: ReceiveStream, offset: int, data: bytes, at: int) -> None:
         before = stream.buffered
-        if records := stream.receive(offset, data, self.acks.largest):
+        if records := stream.receive(offset, data, at, self.acks.largest):
             self._found.append((channel, records))
         if stream.buffered != before:
             self.buffered += stream.buffered - before

@@ -10,7 +10,7 @@ import math
 from anetpy.link.congestion import Congestion
 from anetpy.link.measures import LossMeter
 from anetpy.link.owner import Stats
-from anetpy.link.streams import Piece
+from anetpy.link.streams import LONGEST_HEAD, Piece
 from anetpy.link.wire import SIZE_PREFIX
 
 _SPACING = 0.02
@@ -121,7 +121,7 @@ class Redundancy:
             if repeat.sent_at == now or not repeat.left or start >= end:
                 continue
             adjoins = bool(repeats) and repeats[-1][:2] == (stream, end)
-            size = end - start + (0 if adjoins else len(stream.head(start)) + SIZE_PREFIX)
+            size = end - start + (0 if adjoins else LONGEST_HEAD + SIZE_PREFIX)
             if size <= room + SIZE_PREFIX:
                 repeats.append((stream, start, repeats.pop()[2] if adjoins else end))
                 room -= size
@@ -129,9 +129,7 @@ class Redundancy:
                 self._stats.repeated += end - start
             elif not (frames or repeats):
                 repeat.left = 0  # It does not fit even alone.
-        frames[:0] = [
-            stream.head(start) + stream.read(start, end) for stream, start, end in repeats
-        ]
+        frames[:0] = [stream.frame(start, end) for stream, start, end in repeats]
         pieces += repeats
         self.waiting += fresh
         del self.waiting[:-_MAX_WAITING]

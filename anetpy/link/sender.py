@@ -2,7 +2,8 @@
 
 Urgent data (channels with little waiting, unreliable records, repeats) goes first, and may overdraw
 the window and the pacer a little. Bulk takes the rest, in trains of equal packets; it is promised a
-quarter, so that it cannot be starved.
+quarter, so that it cannot be starved. Where the path is fast and clean, long packets take the
+place of trains.
 """
 
 from __future__ import annotations
@@ -17,9 +18,10 @@ from anetpy.link.flight import Flight, Sent
 from anetpy.link.owner import Shared
 from anetpy.link.pacing import Pacer, Sizer
 from anetpy.link.redundancy import Redundancy
+from anetpy.link.runs import cut
 from anetpy.link.streams import Piece, SendStream
 from anetpy.link.unreliable import UnreliableQueue
-from anetpy.link.wire import PACKET_OVERHEAD, PING, TRAIN, TRAIN_HEAD, join_frames
+from anetpy.link.wire import PACKET_OVERHEAD, PART_HEAD, PING, TRAIN, TRAIN_HEAD, join_frames
 
 _URGENT_PACKETS = 2
 _URGENT_PER_BULK = 3
@@ -111,9 +113,13 @@ class Sender:
         if self.has_work:
             self._resume(now)
         while (urgent or unreliable) and self._may_hurry(now):
-            out.append(self._packet(urgent, self.sizer.size, now, True))
+            size = self.sizer.size
+            # One loss must not take more unreliable records with it than a datagram holds.
+            parts = 0 if unreliable else self.flight.parts
+            packet = self._packet(urgent, parts * (size - PART_HEAD) or size, now, True)
+            out += cut(packet, size) if len(packet) > size else (packet,)
             if bulk:
-                self._owed_to_bulk += len(out[-1])
+                self._owed_to_bulk += len(packet)
         if bulk:
             self._send_bulk(out, now)
         if urgent or unreliable or bulk:
@@ -226,7 +232,12 @@ class Sender:
                 break
             stream = channels.bulk[0]
             count = min(stream.waiting() // share, ceil(allowed / cost), _TRAIN_PACKETS)
-            if count < 2 or self._acks.due_at < inf or self.ping_wanted:
+            if count and self.flight.parts:
+                count = min(count + 1, self.flight.parts)
+                out += cut(
+                    self._packet(channels.bulk, count * (size - PART_HEAD), now, False), size
+                )
+            elif count < 2 or self._acks.due_at < inf or self.ping_wanted:
                 count = 1
                 out.append(self._packet(channels.bulk, size, now, False))
             else:

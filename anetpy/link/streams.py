@@ -27,6 +27,8 @@ from anetpy.link.wire import (
 )
 
 SHORT_REACH = 1 << 14
+LONGEST_HEAD = 6
+"""The most that a STREAM frame adds to its bytes."""
 
 _COPY_LIMIT = 4096
 _PIECE_COST = 128
@@ -122,29 +124,30 @@ class SendStream:
             end = min(self.lost[1], start + limit)
             self.lost.exclude(start, end)
         else:
-            start = self.sent
-            self.sent = end = self.end if self.end - start <= limit else start + limit
+            start, end = self.sent, self.end
+            if end - start > limit:
+                end = start + limit
+            self.sent = end
         return self, start, end
 
-    def read(self, start: int, end: int) -> bytes:
-        """Return bytes that are not before `base`."""
-        ends, chunk = self._ends, self._chunks[-1]
-        if end == self.end and end - start <= len(chunk):
-            return chunk[start - end :]
+    def read(self, start: int, end: int, head: bytes = b"") -> bytes:
+        """Return `head`, and then bytes that are not before `base`."""
+        ends, chunks = self._ends, self._chunks
+        if end == self.end and end - start == len(chunks[-1]):
+            return head + chunks[-1]
         index = bisect_right(ends, start)
-        chunk = self._chunks[index]
-        skip = start - ends[index] + len(chunk)
+        rest = memoryview(chunks[index])[start - ends[index] :]
         if end <= ends[index]:
-            return chunk[skip : skip + end - start]
+            return head + rest[: end - start]
         last = bisect_right(ends, end - 1, index)
-        tail = memoryview(self._chunks[last])[: end - ends[last - 1]]
-        return b"".join([memoryview(chunk)[skip:], *self._chunks[index + 1 : last], tail])
+        tail = memoryview(chunks[last])[: end - ends[last - 1]]
+        return b"".join([head, rest, *chunks[index + 1 : last], tail])
 
-    def head(self, start: int) -> bytes:
-        """Return the head of a STREAM frame for the bytes from `start`."""
+    def frame(self, start: int, end: int) -> bytes:
+        """Return a STREAM frame of bytes that are not before `base`."""
         if self.end - self.base <= SHORT_REACH:
-            return self._short_head + (start & 0xFFFF).to_bytes(2)
-        return self._long_head + (start & 0xFFFFFFFF).to_bytes(4)
+            return self.read(start, end, self._short_head + (start & 0xFFFF).to_bytes(2))
+        return self.read(start, end, self._long_head + (start & 0xFFFFFFFF).to_bytes(4))
 
     def unacknowledged(self, start: int, end: int) -> list[tuple[int, int]]:
         """Return the parts of a range that are not known to have arrived."""
@@ -232,14 +235,15 @@ class ReceiveStream:
         lowest = self.position - (1 << 31)
         return lowest + (low_bits - lowest) % (1 << 32)
 
-    def receive(self, offset: int, data: bytes, newest_packet: int) -> list[Record]:
-        """Take some of the stream, and return the records that it completes."""
+    def receive(self, offset: int, data: bytes, at: int, newest_packet: int) -> list[Record]:
+        """Take `data[at:]` as the stream from `offset`; return the records that it completes."""
         records: list[Record] = []
         position = self.position
         if offset > position:
-            heappush(self._early, (offset, data))
-            self.buffered += len(data) + _PIECE_COST
+            heappush(self._early, (offset, data[at:]))
+            self.buffered += len(data) - at + _PIECE_COST
             return records
+        offset -= at
         while True:
             end = offset + len(data)
             if end > position:
@@ -304,5 +308,5 @@ class ReceiveStream:
         stream._boundary = (frozen.position // SHORT_REACH + 1) * SHORT_REACH
         stream._cut(frozen.unfinished, 0, [])
         for offset, data in frozen.early:
-            stream.receive(offset, data, -1)
+            stream.receive(offset, data, 0, -1)
         return stream

@@ -130,6 +130,11 @@ class Reassembly:
             self._drop(next(iter(self.partial)))
         return []
 
+    def trim(self, budget: int) -> None:
+        """Forget the oldest records, until no more than `budget` bytes are held."""
+        while sum([partial.size for partial in self.partial.values()]) > budget:
+            self._drop(next(iter(self.partial)))
+
     def expire(self, now: float) -> None:
         """Forget records whose other fragments are evidently lost."""
         for serial, partial in list(self.partial.items()):

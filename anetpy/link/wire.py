@@ -1,5 +1,6 @@
 """The constants and number formats of the wire. docs/protocol.md describes each layout."""
 
+from functools import lru_cache
 from struct import Struct
 
 from anetpy import limits
@@ -8,6 +9,7 @@ VERSION = 1
 
 # A datagram's first byte is the top of a link id, or one of these.
 FIRST_MARKER = 0xF0
+PART = 0xFB
 SIGNAL = 0xFC
 RESET = 0xFD
 HANDSHAKE = 0xFE
@@ -20,6 +22,11 @@ HEADER = 5
 TAG = 16
 PACKET_OVERHEAD = HEADER + TAG
 RECORD_OVERHEAD = PACKET_OVERHEAD + 1
+
+PART_HEAD = 6
+"""PART, the link id, the low byte of the packet's number, and how many parts it has."""
+MOST_PARTS = 54
+"""As many full datagrams as Linux moves in one call."""
 
 # A frame's first byte. Frames from TRAIN on run to the end of the packet, unless SIZED comes first.
 ACK = 0x01
@@ -37,6 +44,7 @@ KIND_MASK = 0x03
 LONG_OFFSET = 0x40
 ESCAPED_CHANNEL = 0x3F
 SIZE_PREFIX = 2
+LONGEST_SIZED = 0x3FFF
 TOKEN = 8
 
 ACK_HEAD = Struct(">BHB")
@@ -56,6 +64,7 @@ class ProtocolError(Exception):
     """The peer, who holds the keys, sent something that no anetpy would."""
 
 
+@lru_cache(1024)  # A game repeats a few sizes, and a hit runs no Python.
 def encode_varint(value: int) -> bytes:
     """Seven bits a byte, lowest first; the top bit says that more follow."""
     if value < 0x80:

@@ -119,39 +119,49 @@ class Node:
     def service(self) -> None:
         """Receive, run timers and transmit, without waiting."""
         with self.lock:
-            if self.is_released:
-                return
-            if self._is_servicing:
-                raise AnetError("a session cannot be polled from inside its own `admit`")
-            self._is_servicing = True
-            try:
-                self._work()
-            finally:
-                self._is_servicing = False
+            self.work()
 
-    def _work(self) -> None:
-        core, drivers = self.core, self.drivers
-        now = self._last_poll = self._advance()
-        self._accounted_until = now + _STALL
-        if not core.outbox.run.is_sealed:
-            core.outbox.seal()
+    def work(self) -> None:
+        """Do `service` for a caller that holds the lock."""
+        if self.is_released:
+            return
+        if self._is_servicing:
+            raise AnetError("a session cannot be polled from inside its own `admit`")
+        core = self.core
+        self._is_servicing = True
+        try:
+            now = self._last_poll = self._advance()
+            self._accounted_until = now + _STALL
+            if not core.outbox.run.is_sealed:
+                core.outbox.seal()
+            self._receive(now)
+            core.tick()
+            if self.uplink or self.errand:
+                self._run_errands()
+            if core.is_open:
+                for (index, remote), datagrams in core.transmit():
+                    self.drivers[index].send(remote, datagrams, now)
+            if not (core.is_open or self.is_released):
+                self._finish()
+        finally:
+            self._is_servicing = False
+
+    def _receive(self, now: float) -> None:
+        drivers = self.drivers
         for index, driver in enumerate(drivers):
             for remote, datagrams in driver.receive(now):
-                core.endpoint.receive((index, remote), datagrams, now)
+                self.core.endpoint.receive((index, remote), datagrams, now)
             if driver.status is not drivers.statuses[index] and (
                 error := drivers.note_status(index)
             ):
-                core.end(error.reason, str(error))
-        core.tick()
+                self.core.end(error.reason, str(error))
+
+    def _run_errands(self) -> None:
+        core = self.core
         if self.uplink and core.is_open:
             self.uplink.tick()
         if (errand := self.errand) and core.is_open and errand.tick() and self.errand is errand:
             self.errand = None
-        if core.is_open:
-            for (index, remote), datagrams in core.transmit():
-                drivers[index].send(remote, datagrams, now)
-        if not (core.is_open or self.is_released):
-            self._finish()
 
     @property
     def is_busy(self) -> bool:
@@ -256,7 +266,7 @@ class Node:
 
     def beat(self) -> None:
         """Tell the peers to be patient, if the game is too busy to poll."""
-        if self._is_waiting or not self.lock.acquire(blocking=False):
+        if self._is_waiting or self.core.departure or not self.lock.acquire(blocking=False):
             return
         try:
             now = self.platform.now()

@@ -60,7 +60,7 @@ class Session:
         """
         node, core = self._node, self._core
         with self._lock:
-            node.service()
+            node.work()
             events = core.take_events()
         if events or timeout == 0:
             return events

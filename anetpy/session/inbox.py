@@ -6,6 +6,7 @@ too. So the game always sees a player join before it hears from it.
 
 from __future__ import annotations
 
+from itertools import repeat
 from typing import TYPE_CHECKING
 
 from anetpy import limits
@@ -22,6 +23,9 @@ _POSTCARDS = -1  # The lane in which unreliable messages wait; the others are ch
 _MOST_WAITING_POSTCARDS = 256
 _COST_PER_RECORD = 100
 
+_Parties = tuple[Player, Player | Group | Target]
+"""A sender and a recipient."""
+
 
 class Inbox:
     """Checks who a message is from and for, and reports it."""
@@ -30,6 +34,8 @@ class Inbox:
         self._core = core
         self._holding: dict[Peer, None] = {}
         self._waiting_bytes = 0
+        self._parties: dict[tuple[Peer, int], _Parties | None] = {}
+        """What each channel's route stands for, until it or the roster changes."""
         self.received = 0
 
     def take_records(self, peer: Peer, channel: int, records: list[tuple[int, bytes]]) -> None:
@@ -37,19 +43,16 @@ class Inbox:
         if channel in peer.waiting:
             self.hold(peer, channel, 0, records)
             return
-        core = self._core
-        for index, (kind, record) in enumerate(records):
+        for kind, record in (remaining := iter(records)):
             if kind == p.ROUTE:
+                self._parties.pop((peer, channel), None)
                 route = peer.routes_in[channel] = p.decode_route(record)
-                if route[0] > core.roster.version or not core.is_joined:
-                    self.hold(peer, channel, route[0], records[index + 1 :])
-                    return
-            elif channel in peer.routes_in:
-                _, sender, to = peer.routes_in[channel]
-                messages = [record] if kind == p.ONE else p.decode_batch(record)
-                self._accept(peer, sender, to, channel, _RELIABLE, messages)
-            else:
-                raise p.Violation("a message came before its route")
+                if route[0] > self._core.roster.version or not self._core.is_joined:
+                    self.hold(peer, channel, route[0], list(remaining))
+                continue
+            messages = [record] if kind == p.ONE else p.decode_batch(record)
+            if parties := self._parties.get((peer, channel)) or self._follow_route(peer, channel):
+                self.deliver(parties[0], parties[1], channel, _RELIABLE, messages)
 
     def take_postcard(self, peer: Peer, record: bytes) -> None:
         """Take a record of unreliable messages."""
@@ -66,9 +69,9 @@ class Inbox:
             if self.sender(peer.machine, sender):
                 peer.latest[sender, channel] = serial
             delivery = Delivery.LATEST
-        self._accept(
-            peer, sender, to, channel, delivery, [data] if isinstance(data, bytes) else data
-        )
+        if parties := self._look_up(peer, sender, to):
+            messages = [data] if isinstance(data, bytes) else data
+            self.deliver(parties[0], parties[1], channel, delivery, messages)
 
     def sender(self, machine: int, id: int) -> Player | None:
         """Return the sender with this id, if `machine` may speak for it."""
@@ -101,17 +104,19 @@ class Inbox:
         """Report messages to the game."""
         core = self._core
         self.received += len(messages)
-        report = core.events.append
-        if not core.codec.is_typed:
-            for data in messages:
-                report(Message(sender, data, to, channel, delivery))
-            return
-        unpack = core.codec.unpack
-        for packed in messages:
-            try:
-                report(Message(sender, unpack(packed), to, channel, delivery))
-            except ValueError as error:
-                report(BadMessage(sender, str(error), channel))
+        if core.codec.is_typed:
+            for packed in messages:
+                try:
+                    data = core.codec.unpack(packed)
+                    core.events.append(Message(sender, data, to, channel, delivery))
+                except ValueError as error:
+                    core.events.append(BadMessage(sender, str(error), channel))
+        elif len(messages) == 1:
+            core.events.append(Message(sender, messages[0], to, channel, delivery))
+        else:
+            core.events += map(
+                Message, repeat(sender), messages, repeat(to), repeat(channel), repeat(delivery)
+            )
 
     def hold(self, peer: Peer, lane: int, version: int, records: list[tuple[int, bytes]]) -> None:
         """Keep records until the roster reaches the version that their lane waits for."""
@@ -124,6 +129,7 @@ class Inbox:
 
     def release(self) -> None:
         """Deliver what the roster has caught up with."""
+        self._parties.clear()
         for peer in list(self._holding):
             for lane in list(peer.waiting):
                 waiting = peer.waiting.get(lane)
@@ -151,23 +157,21 @@ class Inbox:
         if peer := self._core.peers.get(player.machine):
             peer.latest = {key: n for key, n in peer.latest.items() if key[0] != player.id}
 
-    def _accept(
-        self,
-        peer: Peer,
-        sender_id: int,
-        to_id: int,
-        channel: int,
-        delivery: Delivery,
-        messages: list[bytes],
-    ) -> None:
+    def _follow_route(self, peer: Peer, channel: int) -> _Parties | None:
+        if channel not in peer.routes_in:
+            raise p.Violation("a message came before its route")
+        _, sender, to = peer.routes_in[channel]
+        parties = self._parties[peer, channel] = self._look_up(peer, sender, to)
+        return parties
+
+    def _look_up(self, peer: Peer, sender_id: int, to_id: int) -> _Parties | None:
         sender, roster = self.sender(peer.machine, sender_id), self._core.roster
         if to_id < p.TO_HOST:
             # Who was in the group is for the sender to say: it may have changed since.
             to: Player | Group | Target | None = roster.group_past_or_present(p.TO_HOST - to_id)
         elif (to := roster.recipient(to_id)) is not None and not self.is_for_us(to):
-            return
-        if sender is not None and to is not None:
-            self.deliver(sender, to, channel, delivery, messages)
+            return None
+        return None if sender is None or to is None else (sender, to)
 
     def _retake(self, peer: Peer, lane: int, records: list[tuple[int, bytes]]) -> None:
         dispatch = self._core.dispatch

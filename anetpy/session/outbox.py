@@ -9,8 +9,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from msgspec import Struct
-
 from anetpy import limits
 from anetpy.errors import InvalidArgument, MessageTooLarge, SendQueueFull
 from anetpy.session import checks
@@ -20,7 +18,10 @@ from anetpy.session.budgets import Budgets
 from anetpy.session.handles import Delivery, Group, Player, Target
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from anetpy.session.core import Core
+    from anetpy.session.peers import Peer
 
 FRAMING = 3
 """The most that a batch adds to each message."""
@@ -31,6 +32,7 @@ _COST_PER_HELD = 100
 _SMALLEST_RUN = 256
 # None of a run is delivered until all of it has arrived, so it must not take long to send.
 _RUN_SECONDS = 0.02
+_FAST_ENOUGH = (p.LARGEST_BATCH - _SMALLEST_RUN) / _RUN_SECONDS
 # Unreliable runs fit one datagram, even a forwarded one, so that a loss takes no more with it.
 _POSTCARD_OVERHEAD = 96
 
@@ -45,21 +47,23 @@ class Held(p.Packed):
     data: bytes
 
 
-class Run(Struct):
+class Run:
     """Messages that share a key: `to`, `delivery`, `channel` and `sender`, as the game gave them.
 
     Any thread may append to `messages` without the lock, if it then finds `is_sealed` false.
     Otherwise its message may have been left behind, and it must call `Outbox.gather`.
     """
 
-    to: Any
-    delivery: Delivery
-    channel: int
-    sender: Player | None
-    plan: Plan | None
-    messages: list[bytes]
-    room: int = -1
-    is_sealed: bool = False
+    __slots__ = ("channel", "delivery", "is_sealed", "messages", "plan", "room", "sender", "to")
+
+    def __init__(
+        self, to: Any, delivery: Delivery, channel: int, sender: Player | None, plan: Plan | None
+    ) -> None:
+        self.to, self.delivery, self.channel, self.sender = to, delivery, channel, sender
+        self.plan = plan
+        self.messages: list[bytes] = []
+        self.room = -1
+        self.is_sealed = True
 
 
 class Outbox:
@@ -86,24 +90,25 @@ class Outbox:
         run = self.run
         if not run.is_sealed:
             self.seal()
+        plan, size = run.plan, len(data)
         same_key = delivery is run.delivery and channel is run.channel and sender is run.sender
-        plan = run.plan if same_key and to is run.to else self._plan(to, delivery, channel, sender)
-        if len(data) > limits.UNRELIABLE_MESSAGE:
+        if not (same_key and to is run.to):
+            plan = self._plan(to, delivery, channel, sender)
+            run = Run(to, delivery, channel, sender, plan)
+        elif size > _SMALLEST_RUN:  # It may leave no room for another thread's late append.
+            run = Run(to, delivery, channel, sender, plan)
+        if size > limits.UNRELIABLE_MESSAGE:
             self._check_size(data, delivery)
         if plan is None:
             return
-        run = Run(to, delivery, channel, sender, plan, [data])
         if delivery is _LOCKSTEP:
-            self._budgets.check_lockstep(plan, len(data))
+            self._budgets.check_lockstep(plan, size)
             self._core.requests.submit(p.Lockstep(*plan.route[1:], channel, data))
             self.sent += 1
         elif self._core.seats.pending:
             self._hold(Held(*plan.route[1:], delivery, channel, data))
-        elif delivery is _RELIABLE:
-            self._open_reliable(run, plan, len(data))
         else:
-            run.room = self._core.datagram_size - _POSTCARD_OVERHEAD - len(data)
-            self.run = run
+            self._open(run, plan, data)
 
     def seal(self) -> None:
         """Hand the open run to the links, and to this machine if it is addressed."""
@@ -112,8 +117,8 @@ class Outbox:
             return
         run.is_sealed, run.room = True, -1
         messages = run.messages[:]
-        del run.messages[: len(messages)]
-        self.sent += len(messages)
+        del run.messages[: (count := len(messages))]
+        self.sent += count
         if run.delivery is _RELIABLE:
             self._send_reliably(plan, run.channel, messages)
         elif plan.peers:
@@ -123,8 +128,10 @@ class Outbox:
 
     def gather(self, run: Run) -> None:
         """Send what was appended to a run while another thread was sealing it."""
-        while run.messages:
-            self.start_run(run.to, run.messages.pop(0), run.delivery, run.channel, run.sender)
+        late = run.messages[:]
+        del run.messages[: len(late)]
+        for data in late:
+            self.start_run(run.to, data, run.delivery, run.channel, run.sender)
 
     def forget_plan(self) -> None:
         """Seal, and address the next message afresh: who is where is about to change."""
@@ -140,7 +147,8 @@ class Outbox:
             to = core.roster.recipient(message.to)
             if sender and to:
                 plan = address(core, sender, to, message.delivery)
-                self.run = Run(to, message.delivery, message.channel, sender, plan, [message.data])
+                run = self.run = Run(to, message.delivery, message.channel, sender, plan)
+                run.messages, run.is_sealed = [message.data], False
                 self.forget_plan()
 
     def _plan(
@@ -173,20 +181,26 @@ class Outbox:
         else:
             self._core.endpoint.stats.unreliable_dropped += 1
 
-    def _open_reliable(self, run: Run, plan: Plan, size: int) -> None:
-        room: float = p.LARGEST_BATCH
-        for peer in plan.peers:
-            if (timely := peer.link.rate * _RUN_SECONDS + _SMALLEST_RUN) < room:
-                room = timely
-        # No budget is near while all the queues together are within one peer's.
-        if self._core.endpoint.queued + size + room <= limits.PEER_BUDGET:
-            run.room, self.run = int(room) - size, run
-            return
-        overrun = self._budgets.check(plan, size)
-        fullest = max((peer.link.queued for peer in plan.peers), default=0)
-        run.room, self.run = min(int(room), limits.PEER_BUDGET - fullest) - size, run
+    def _open(self, run: Run, plan: Plan, data: bytes) -> None:
+        core, size = self._core, len(data)
+        overrun: Sequence[Peer] = ()
+        if run.delivery is _RELIABLE:
+            slowest = _FAST_ENOUGH
+            for peer in plan.peers:
+                if (rate := peer.link.rate) < slowest:
+                    slowest = rate
+            room = int(slowest * _RUN_SECONDS) + _SMALLEST_RUN
+            # No budget is near while all the queues together are within one peer's.
+            if core.endpoint.queued + size + room > limits.PEER_BUDGET:
+                overrun = self._budgets.check(plan, size)
+                fullest = max((peer.link.queued for peer in plan.peers), default=0)
+                room = min(room, limits.PEER_BUDGET - fullest)
+        else:
+            room = core.datagram_size - _POSTCARD_OVERHEAD
+        run.messages.append(data)
+        run.room, run.is_sealed, self.run = room - size, False, run
         for peer in overrun:
-            self._core.overrun(peer)
+            core.overrun(peer)
 
     def _send_reliably(self, plan: Plan, channel: int, messages: list[bytes]) -> None:
         kind, record = (p.ONE, messages[0]) if len(messages) == 1 else (p.BATCH, p.encode(messages))
@@ -209,4 +223,4 @@ class Outbox:
             peer.link.send_unreliable(p.POSTCARD, record)
 
 
-_NO_RUN = Run(object(), _RELIABLE, 0, None, None, [], is_sealed=True)
+_NO_RUN = Run(object(), _RELIABLE, 0, None, None)

@@ -47,6 +47,7 @@ class UdpDriver(Driver):
 
     def __init__(self, ip: IP, port: int) -> None:
         self._socket = _open(ip, port)
+        self.status = Status.READY
         self._ip = ip_of(self._socket.address)
         self.local_only = self._ip.is_loopback
         self._screens_strangers = False
@@ -145,7 +146,10 @@ class UdpDriver(Driver):
         return self._remote(ip, port)
 
     def send(self, remote: Remote, datagrams: Sequence[bytes], now: float) -> None:
-        self._socket.send(remote, datagrams)
+        if len(datagrams) == 1:
+            self._socket.send_one(remote, datagrams[0])
+        else:
+            self._socket.send(remote, datagrams)
 
     def receive(self, now: float) -> list[Arrival]:
         if self._looked_up:

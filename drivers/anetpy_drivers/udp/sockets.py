@@ -13,8 +13,8 @@ import socket
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from io import BytesIO
-from itertools import repeat
+from functools import lru_cache
+from struct import Struct
 from typing import Any, TypeAlias
 
 from anetpy.driver import MAX_DATAGRAM, Arrival
@@ -30,6 +30,8 @@ _UDP_SEGMENT = 103
 _UDP_GRO = 104
 _IP_PKTINFO = 8 if sys.platform == "linux" else 26  # Python names it from 3.12 on.
 _IPV6_RECVPKTINFO = getattr(socket, "IPV6_RECVPKTINFO", 61)
+
+_segment_size = Struct("H").pack
 
 _LONGEST_RUN = 54
 _BUFFER_SIZES = (4 << 20, 1 << 20, 256 << 10)  # macOS refuses what is too large; Linux caps it.
@@ -86,25 +88,18 @@ class DatagramSocket:
         return False
 
     def send(self, remote: SocketAddress, datagrams: Sequence[bytes]) -> None:
-        count = len(datagrams)
-        if count == 1:
-            self._send_one(remote, datagrams[0])
-            return
-        sizes = list(map(len, datagrams))
-        start = 0
+        start, count = 0, len(datagrams)
         while start < count:
-            size, last = sizes[start], min(count, start + _LONGEST_RUN)
-            end = start + 1
-            if sizes[start : last - 1].count(size) == last - 1 - start:
-                end = max(end, last - 1)
-            while end < last and sizes[end] == size:
-                end += 1
-            if end < last and 0 < sizes[end] < size:  # A run may end in a shorter datagram.
-                end += 1
-            self._send_run(remote, datagrams[start:end], size)
-            start = end
+            if start + 1 == count or not self._segments:
+                self.send_one(remote, datagrams[start])
+                start += 1
+            else:
+                run, data = _leading_run(datagrams[start : start + _LONGEST_RUN])
+                self._send_run(remote, run, data)
+                start += len(run)
 
-    def _send_one(self, remote: SocketAddress, datagram: bytes) -> bool:
+    def send_one(self, remote: SocketAddress, datagram: bytes) -> bool:
+        """Return whether the system took it."""
         if source := self._reply_from.get(remote):
             try:
                 self._socket.sendmsg((datagram,), source, 0, remote)
@@ -118,20 +113,17 @@ class DatagramSocket:
             return False
         return True
 
-    def _send_run(self, remote: SocketAddress, run: Sequence[bytes], size: int) -> None:
-        if len(run) == 1 or size == 0 or not self._segments:
-            for datagram in run:
-                self._send_one(remote, datagram)
+    def _send_run(self, remote: SocketAddress, run: Sequence[bytes], data: bytes) -> None:
+        if len(run) == 1:
+            self.send_one(remote, data)
             return
-        segment = (_UDP, _UDP_SEGMENT, size.to_bytes(2, sys.byteorder))
+        segment = (_UDP, _UDP_SEGMENT, _segment_size(len(run[0])))
         try:
-            # One buffer is quicker than many, here and in the kernel.
-            ancillary = [segment, *self._reply_from.get(remote, ())]
-            self._socket.sendmsg((b"".join(run),), ancillary, 0, remote)
+            self._socket.sendmsg((data,), [segment, *self._reply_from.get(remote, ())], 0, remote)
         except OSError as error:
             if error.errno not in _CONGESTED:
                 # If they pass one by one, it is the adapter that cannot segment.
-                passed = [self._send_one(remote, datagram) for datagram in run]
+                passed = [self.send_one(remote, datagram) for datagram in run]
                 self._segments = not all(passed)
 
     def receive(self) -> list[Arrival]:
@@ -172,8 +164,7 @@ class DatagramSocket:
         datagrams = [data]
         for level, kind, value in ancillary:
             if level == _UDP:
-                size = int.from_bytes(value, sys.byteorder)
-                datagrams = list(map(BytesIO(data).read, repeat(size, -(-len(data) // size))))
+                datagrams = list(_splitter(len(data), value)(data))
             elif self._dialled.get(remote) != value:
                 self._remember_source(remote, level, kind, value)
         return datagrams
@@ -189,6 +180,27 @@ class DatagramSocket:
         else:
             source = bytes(4) + info[8:12] + bytes(4)
         self._reply_from[remote] = [(level, kind, source)]
+
+
+def _leading_run(datagrams: Sequence[bytes]) -> tuple[Sequence[bytes], bytes]:
+    """Return the first datagrams of one size, with perhaps a shorter one after, and their bytes."""
+    size = len(datagrams[0])
+    if size == MAX_DATAGRAM == len(datagrams[-2]):  # None is larger, so the total tells all.
+        data = b"".join(datagrams)  # One buffer is quicker than many, here and in the kernel.
+        if len(data) - size * (len(datagrams) - 1) == len(datagrams[-1]) > 0:
+            return datagrams, data
+    end = 1
+    while end < len(datagrams) and 0 < len(datagrams[end]) <= size == len(datagrams[end - 1]):
+        end += 1
+    return datagrams[:end], b"".join(datagrams[:end])
+
+
+@lru_cache(64)
+def _splitter(total: int, segment: bytes) -> Callable[[bytes], tuple[bytes, ...]]:
+    """Return what cuts `total` bytes into datagrams, with no Python run for each."""
+    size = int.from_bytes(segment, sys.byteorder)
+    whole, rest = divmod(total, size)
+    return Struct(f"{size}s" * whole + (f"{rest}s" if rest else "")).unpack
 
 
 def _bind(family: int, address: SocketAddress) -> socket.socket:
