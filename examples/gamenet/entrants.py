@@ -19,6 +19,7 @@ LOCAL = "local"
 COLUMNS = ["name", "id", "path"]
 SEPARATORS = ",;\t|"
 SUFFIXES = (".py", ".so", ".dll", ".dylib")
+COMMENTED_PATH = re.compile(rf"(^{DEMO}|{'|'.join(map(re.escape, SUFFIXES))})\s*[#;].*", re.I)
 MOST_ENTRANTS = 256
 MOST_MACHINES = 64
 LONGEST_PATH = 1000
@@ -32,20 +33,13 @@ class Entrant(Struct, frozen=True):
 
 def read_players(file: Path) -> tuple[Entrant, ...]:
     entrants: dict[str, Entrant] = {}
-    order = COLUMNS
-    for where, line in _lines(file):
-        cells = _cells(line, where)
-        if not cells or re.fullmatch("sep=.?", line):
-            continue
-        if not entrants and sorted(titles := [cell.lower() for cell in cells]) == sorted(COLUMNS):
-            order = titles
-            continue
+    for where, line, cells in _rows(file):
         if len(cells) != len(COLUMNS) or not all(cells):
             raise GameNetError(
                 f"{where}: expected name,id,path, not {line[:80]!r}; "
                 "quote a name that has a comma, and start a comment with #"
             )
-        entrant = new_entrant(**dict(zip(order, cells, strict=True)), where=where)
+        entrant = new_entrant(cells[0], cells[1], COMMENTED_PATH.sub(r"\1", cells[2]), where)
         if entrant.id in entrants:
             raise GameNetError(
                 f"{where}: the id {entrant.id} is also {entrants[entrant.id].name}'s"
@@ -85,8 +79,8 @@ def locate(entrants: Iterable[Entrant], folder: Path) -> dict[str, str]:
 
 def read_serverrc(file: Path) -> list[str]:
     addresses = []
-    for where, line in _lines(file):
-        address = re.split(r"\s[#;]", line)[0].strip().strip("\"'")
+    for where, line in _lines(file, comment="[#;]"):
+        address = re.split(r"\s[#;]", line.strip())[0].strip().strip("\"'")
         if re.search(r"[\s,;]", address):
             raise GameNetError(f"{where}: expected one address, not {line[:80]!r}")
         addresses.append(LOCAL if address.lower() == LOCAL else address)
@@ -95,23 +89,52 @@ def read_serverrc(file: Path) -> list[str]:
     return addresses
 
 
-def _lines(file: Path) -> Iterator[tuple[str, str]]:
+def _lines(file: Path, comment: str) -> Iterator[tuple[str, str]]:
     """Yield each line that says something, after where it is."""
     for number, line in enumerate(files.read_text(file).split("\n"), 1):
-        line = line.strip()
-        # "#1 Fan,7,demo" is a player, and "#Ada,7,demo" one who was taken out.
-        if line and not re.match(r"#(?!\d)|;\s", line):
+        if line.strip() and not re.match(comment, line.strip()):
             yield f"{file}, line {number}", line
+
+
+def _rows(file: Path) -> Iterator[tuple[str, str, list[str]]]:
+    """Yield where each player's line is, the line, and what should be its name, id and path."""
+    # "#1 Fan,7,demo" is a player, "#Ada,7,demo" one who was taken out, and ";Ada;7;demo" indented.
+    lines = list(_lines(file, comment=r"#(?!\d)|;\s|;[^;]*$|sep=.?$"))
+    for start, (where, line) in enumerate(lines, 1):
+        for separator in SEPARATORS:
+            titles = [cell.lower() for cell in _split(line, separator, where)]
+            if all(titles.count(title) == 1 for title in COLUMNS):
+                return _by_title(lines[start:], separator, titles)
+        if len(_cells(line, where)) > 1:
+            break  # Only a title may stand above the header.
+    return ((where, line, cells) for where, line in lines if (cells := _cells(line, where)))
+
+
+def _by_title(
+    lines: list[tuple[str, str]], separator: str, titles: list[str]
+) -> Iterator[tuple[str, str, list[str]]]:
+    for where, line in lines:
+        cells = _split(line, separator, where)
+        if any(cells[len(titles) :]):
+            yield where, line, []
+        elif any(cells):
+            row = dict(zip(titles, cells, strict=False))
+            yield where, line, [row.get(title, "") for title in COLUMNS]
 
 
 def _cells(line: str, where: str) -> list[str]:
     """Split a line at whichever separator gives three cells, less any empty ones at its ends."""
     splits = []
     for separator in SEPARATORS:
-        try:
-            (row,) = csv.reader([line], delimiter=separator, skipinitialspace=True)
-        except csv.Error as error:
-            raise GameNetError(f"{where}: {error}") from error
-        filled = [index for index, cell in enumerate(row) if cell.strip()]
-        splits.append([cell.strip() for cell in row[filled[0] : filled[-1] + 1]] if filled else [])
+        row = _split(line, separator, where)
+        filled = [index for index, cell in enumerate(row) if cell]
+        splits.append(row[filled[0] : filled[-1] + 1] if filled else [])
     return next((cells for cells in splits if len(cells) in (0, len(COLUMNS))), splits[0])
+
+
+def _split(line: str, separator: str, where: str) -> list[str]:
+    try:
+        (row,) = csv.reader([line], delimiter=separator, skipinitialspace=True)
+    except csv.Error as error:
+        raise GameNetError(f"{where}: {error}") from error
+    return [cell.strip() for cell in row]

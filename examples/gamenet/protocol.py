@@ -14,8 +14,8 @@ from gamenet.board import MOVE_BYTES, Outcome
 
 GAME = "gamenet"
 LOCALLY = "udp://127.0.0.1:0"
-MOST_SEATS = 64
-"""How many programs one machine runs at once."""
+MOST_SEATS = 60
+"""How many programs one machine runs at once. Windows cannot wait on many more."""
 
 Move = Annotated[bytes, Meta(max_length=MOVE_BYTES)]
 Text = Annotated[str, Meta(max_length=1000)]
@@ -81,4 +81,16 @@ class Verdict(kit.Reply, frozen=True):
     outcome: Outcome | None
 
 
-MESSAGES = [Inquire, Offer, Start, Stop, Seated, Exited, Turn, Moved, Broke, Finish, Verdict]
+MESSAGES: list[type[Struct]] = [
+    Inquire,
+    Offer,
+    Start,
+    Stop,
+    Seated,
+    Exited,
+    Turn,
+    Moved,
+    Broke,
+    Finish,
+    Verdict,
+]

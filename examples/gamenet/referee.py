@@ -78,7 +78,7 @@ class Referee:
     def _notice_stall(self) -> None:
         """Players time out, or give up, while the referee is suspended. They are not to blame."""
         before, self._polled = self._polled, time.monotonic()
-        if self._polled - before > min(STALL_SECONDS, max(self.tournament.plan.clock, 1)):
+        if self._polled - before > STALL_SECONDS:
             self._mishaps.clear()
             for match in filter(None, self._tables):
                 match.abandon("the referee was held up")
