@@ -5,6 +5,7 @@ for a mistyped command, 2.
 """
 
 import getpass
+import io
 import json
 import sys
 from typing import Annotated
@@ -39,6 +40,8 @@ def new_app(summary: str | None = None) -> typer.Typer:
 def run(app: typer.Typer, name: str, *errors: type[Exception]) -> None:
     """Run a command. A mistake in it, a `Problem`, an SDK error or one of `errors` is one line."""
     expected: tuple[type[Exception], ...] = (Problem, anetpy.AnetError, *errors)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A pipe on Windows cannot carry every name.
     try:
         sys.exit(app(prog_name=name, standalone_mode=False))
     except typer.TyperException as error:
@@ -68,6 +71,8 @@ def print_json(result: object) -> None:
 
 def explain(reason: anetpy.Reason, detail: str) -> str:
     """Word the end of a session."""
+    if detail.startswith(str(reason)):
+        return detail
     return f"{reason}: {detail}" if detail else str(reason)
 
 

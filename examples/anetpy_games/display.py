@@ -4,6 +4,8 @@ import os
 import sys
 from importlib.util import find_spec
 
+from anetpy_games.command import Problem
+
 DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
 UNSEEN_DRIVERS = ("offscreen", "dummy", "evdev")
 """What SDL settles for when there is no display."""
@@ -26,3 +28,9 @@ def problem() -> str | None:
     if driver in UNSEEN_DRIVERS and driver != os.environ.get("SDL_VIDEODRIVER"):
         return "There is no display."
     return None
+
+
+def require(advice: str = "With --headless, a bot plays without a window.") -> None:
+    """End the command, with advice, if no window can open."""
+    if trouble := problem():
+        raise Problem(f"{trouble} {advice}")

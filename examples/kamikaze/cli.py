@@ -39,7 +39,7 @@ app = command.new_app()
 def play(context: typer.Context) -> None:
     """Kamikaze: bombs in a maze, for up to eight. With no command, you play against bots."""
     if not context.invoked_subcommand:
-        _check_display("`kamikaze match` needs none.")
+        display.require("`kamikaze match` needs none.")
         net = Network(0)
         with net.host(TITLE, game=GAME, player=command.login_name()) as session:
             _show(Game(session, maps.built_in(), _setup(1, MOST_BOTS)), net.run)
@@ -150,14 +150,9 @@ def _maps(first: str | None) -> list[maps.Map]:
     return [chosen, *(each for each in offered if each is not chosen)]
 
 
-def _check_display(advice: str) -> None:
-    if problem := display.problem():
-        raise Problem(f"{problem} {advice}")
-
-
 def _wants_window(declined: bool) -> bool:
     if not declined:
-        _check_display("With --headless, a bot plays without a window.")
+        display.require()
     return not declined
 
 

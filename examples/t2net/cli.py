@@ -1,6 +1,5 @@
 """The `t2net` command. Results go to standard output, and all else to standard error."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +10,7 @@ from rich.console import Console
 from typer import Argument, Option
 
 from anetpy_games import display
-from anetpy_games.command import Json, Name, Problem, new_app, run, tell
+from anetpy_games.command import Json, Name, Problem, Seed, new_app, print_json, run, tell
 from t2net import terminal, window
 from t2net.bots import BotError, open_bot
 from t2net.bots.kit import kit_command
@@ -50,7 +49,6 @@ Players = Annotated[
     Option(min=1, max=MAX_PLAYERS, help="Start when this many have joined (2 if headless)."),
 ]
 Games = Annotated[int, Option(min=1, max=1000, help="How many games to play in a row.")]
-Seed = Annotated[int | None, Option(help="Repeats the pieces and the luck.")]
 AlgoDelay = Annotated[
     int, Option(min=0, max=5000, metavar="MS", help="The time between a bot's moves.")
 ]
@@ -205,7 +203,7 @@ def replay(
         playback.seek(playback.duration)
         names = {view.number: view.name for view in playback.fields()}
         lines = {names[n]: playback.game.boards[n].lines for n in playback.game.ranking()}
-        print(json.dumps({"ranking": list(lines), "lines": lines}))
+        print_json({"ranking": list(lines), "lines": lines})
     elif in_terminal or display.problem():
         frames = step_through(playback, speed)
         show(frames, playback.fields, lambda: playback.position / speed, Console())
@@ -218,8 +216,8 @@ app.command("bot-kit")(kit_command)
 
 
 def _is_headless(asked: bool) -> bool:
-    if not asked and (problem := display.problem()):
-        raise Problem(f"{problem} With --headless, a bot plays without a window.")
+    if not asked:
+        display.require()
     return asked
 
 
@@ -263,7 +261,7 @@ def _report(notices: Sequence[Notice]) -> None:
 
 def _print_result(table: Table, *, as_json: bool) -> None:
     if as_json:
-        print(json.dumps(table.summary()), flush=True)
+        print_json(table.summary())
     else:
         Console().print(terminal.scoreboard(**table.summary()))
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.live import Live
 
+from anetpy_games.command import explain
 from t2net.notices import GameOver, Lost, Notice, SeriesOver
 from t2net.replay import Playback, save_automatically
 from t2net.table import Table
@@ -30,7 +31,7 @@ def series(table: Table, replays: Path | None = None) -> Iterator[list[Notice]]:
             if isinstance(notice, GameOver) and replays:
                 save_automatically(notice.replay, replays)
             elif isinstance(notice, Lost):
-                raise TableLost(_explain(notice))
+                raise TableLost(explain(notice.reason, notice.detail))
             elif isinstance(notice, SeriesOver):
                 yield notices[:count]
                 return
@@ -38,13 +39,6 @@ def series(table: Table, replays: Path | None = None) -> Iterator[list[Notice]]:
             if seat.refusal:
                 raise TableLost(seat.refusal)
         yield notices
-
-
-def _explain(lost: Lost) -> str:
-    reason = str(lost.reason)
-    if lost.detail.startswith(reason):
-        return lost.detail
-    return f"{reason}: {lost.detail}" if lost.detail else reason
 
 
 def step_through(replay: Playback, speed: float) -> Iterator[Sequence[Notice]]:

@@ -10,6 +10,7 @@ from pygame import Rect
 
 import anetpy
 from anetpy import AnetError, Reason, SessionInfo
+from anetpy_games import command
 from t2net.bots import BotError, open_bot
 from t2net.notices import Lost
 from t2net.table import SPECTATORS, Entrant, Table
@@ -109,8 +110,8 @@ def _opened(shell: Shell, open_table: Callable[[], Table]) -> Table | None:
 
 
 def explain(shell: Shell, why: Lost) -> None:
-    reason = str(why.reason).capitalize()
-    tell(shell.ui, "Not connected", f"{reason}: {why.detail}" if why.detail else reason)
+    text = command.explain(why.reason, why.detail)
+    tell(shell.ui, "Not connected", text[0].upper() + text[1:])
 
 
 class ConnectionDialog(Dialog):

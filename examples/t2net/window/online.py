@@ -13,6 +13,7 @@ from pygame import Rect
 
 from anetpy import AnetError, Call, Problem, ServerConnection, ServerInfo, Standing
 from t2net.table import GAME
+from t2net.table.messages import NAME_LENGTH
 from t2net.window import connect
 from t2net.window.connect import WIDTH, ConnectionDialog
 from t2net.window.dialog import Dialog, Mistake, Pending, Row, Rows
@@ -153,7 +154,7 @@ class LoginDialog(ConnectionDialog):
     """Stays open until the server has said yes."""
 
     def __init__(self, shell: Shell, server: ServerConnection) -> None:
-        super().__init__(shell, "Log in", 5)
+        super().__init__(shell, "Log in", 6)
         self._server = server
         self._call: Call[Any] | None = None
         self.form.setting("Account", "connection.account")
@@ -165,6 +166,8 @@ class LoginDialog(ConnectionDialog):
             ("Create account", partial(self._ask, self._create)),
             ("Log in", partial(self._ask, self._log_in)),
         )
+        # Beside three buttons, there is no room for the server's reasons.
+        self._remark = self.ui.picture(Rect(0, 5 * ROW - 6, WIDTH, ROW + 6), self.body)
         self.edit(self._password if self.entries[0].get_text() else self.entries[0])
 
     def _ask(self, request: Callable[[str, str], Call[Any]]) -> None:
@@ -191,7 +194,11 @@ class LoginDialog(ConnectionDialog):
             return
         error, self._call = self._call.error, None
         if error is None:
+            chosen = self.shell.preferences
+            name = chosen.names[0] or chosen.connection.account[:NAME_LENGTH]
+            chosen.names = (name, chosen.names[1])
             self.shell.save()
+            self.shell.rebuild()
             self.close()
             return
         self.remark(f"Not logged in: {error}")

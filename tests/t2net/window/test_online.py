@@ -64,6 +64,7 @@ def test_a_wrong_password_leaves_the_dialog_open(person, server):
     person.until(lambda: len(person.ui.dialogs) == 1)
     person.wait()
     assert person.dialog.heading.rows[0].detail == "Logged in as Ada"
+    assert person.app.shell.lineup.person_name(0) == "Ada"
 
 
 def test_a_game_reaches_the_leaderboard_even_if_the_loser_walks_out(person, server):

@@ -109,6 +109,14 @@ def test_a_classic_theme_is_read(classic):
     assert (read.grid_colours, read.colours["score"]) == (((0, 0, 255), (9, 8, 7)), (1, 2, 3))
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_theme_reads_the_same_however_it_was_typed(classic, encoding):
+    clean = theme.load(str(classic))
+    typed = CLASSIC.replace(" = ", "\t=\t").replace("\n", ";note\n\n") + "OK = again.wav"
+    classic.write_text(typed, encoding)
+    assert theme.load(str(classic)) == clean
+
+
 def test_its_bitmaps_are_cut_up_and_used(classic, display):
     skin, size = Skin(Look(theme=str(classic), grid=False)), (32, 32)
     assert [red(skin.block(colour, size)) for colour in range(1, 8)] == [50, 60, 70, 80, 90, 50, 60]
