@@ -1,13 +1,9 @@
 """`anet server` on SQLite, held to one core, with its load on the others and all on loopback.
 
-The crowd is 1,000 hosted sessions and 3,000 connections, each with its own socket, and stays
-throughout. A listing is a page of 100, asked for 100 times a second, one at a time. The relay is
-offered 24,000 datagrams of 100 bytes a second by 200 more clients, each datagram in a UDP packet of
-its own, and those that reach the other client are counted. One flood starts handshakes, answers the
-cookie and never finishes. The other guesses at 60 accounts' passwords from 60 addresses. In each, a
-real player connects and logs in ten times. Memory is the resident size.
+docs/performance.md gives the method.
 """
 
+import gc
 import os
 import re
 import resource
@@ -17,11 +13,13 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from itertools import count
 from multiprocessing.connection import Connection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from unittest.mock import patch
 
 import anetpy
 from anetpy.driver import MAX_DATAGRAM, Capabilities
@@ -29,6 +27,7 @@ from anetpy.link import Endpoint
 from anetpy.lobby.envelope import LABEL, RELAYED
 from anetpy.lobby.messages import Enter
 from anetpy.node.known_servers import parse
+from anetpy.sim import Network
 from benchmarks.figures import percentile
 from benchmarks.harness import MIB, companion
 
@@ -38,7 +37,15 @@ LISTINGS = 1000
 GUESSERS = 60
 FLOOD_SECONDS = 10
 PASSWORD = "correct horse"
-SETTINGS = "[server]\nmax_clients_per_ip=5000\n[accounts]\naccounts_per_hour=1000\n"
+GROWTH = (200, 2000)
+HASHING_MIB = 2 * 19
+# The crowd is all at one address.
+SETTINGS = """
+[server]
+max_clients_per_ip = 5000
+[accounts]
+accounts_per_hour = 1000
+"""
 
 
 class Server:
@@ -62,7 +69,7 @@ class Server:
 def serving() -> Iterator[Server]:
     """Start the server on one core, and keep this process and its companions off that one."""
     cores = os.sched_getaffinity(0)
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory() as folder, patch.dict(os.environ, XDG_DATA_HOME=folder):
         Path(folder, "server.ini").write_text(SETTINGS)
         options = "--at udp://127.0.0.1:0 --db server.db --settings server.ini"
         os.sched_setaffinity(0, {min(cores)})
@@ -110,12 +117,13 @@ def crowd(pipe: Connection, address: str) -> None:
         everyone += batch
         if time.monotonic() > swept + 0.3:
             lost, swept = lost + sweep(everyone), time.monotonic()
+    gc.freeze()  # Or collecting 4,000 machines' objects stops them all at once.
     pipe.send(None)
     while True:
         # A slice at a time, since real clients do not all speak in the same moment.
         for start in range(0, CLIENTS, 20):
             lost += sweep(everyone[start : start + 20])
-            if pipe.poll(0.002):
+            if pipe.poll(0.004):
                 pipe.send(pipe.recv() or lost)
 
 
@@ -127,18 +135,22 @@ def relay_load(pipe: Connection, address: str) -> None:
         client.call(Enter((number // 2).to_bytes(32))).result()
         client._uplink.relay.take = arrived.extend  # type: ignore[assignment,method-assign]
     labels = [client._node.core.endpoint.public_key[:LABEL] for client in clients]
-    senders = [
-        (client._node, client._uplink.link, labels[number ^ 1] + bytes(100))
-        for number, client in enumerate(clients)
+    senders: list[Any] = [
+        (each._node.core.endpoint, each._node.drivers[0], each._uplink.link, labels[number ^ 1])
+        for number, each in enumerate(clients)
     ]
     pipe.send(None)
-    started = time.monotonic()
+    started, payload = time.monotonic(), bytes(100)
     for turn in range(RELAY_OFFERED * RELAY_SECONDS // RELAY_CLIENTS):
         time.sleep(max(0, started + turn * RELAY_CLIENTS / RELAY_OFFERED - time.monotonic()))
-        for number, (node, link, record) in enumerate(senders):
-            assert link
-            link.send_unreliable(RELAYED, record)
-            (node.transmit if (turn + number) % 6 else node.service)()
+        # Below the node, since one core must keep up with the server for all of them.
+        for number, (endpoint, driver, link, label) in enumerate(senders):
+            now = time.perf_counter()
+            for remote, datagrams in () if (turn + number) % 6 else driver.receive(now):
+                endpoint.receive((0, remote), datagrams, now)
+            link.send_unreliable(RELAYED, label + payload)
+            for (_, remote), datagrams in endpoint.transmit(now):
+                driver.send(remote, datagrams, now)
     for client in clients:
         client.poll()
     pipe.send((len(arrived), time.monotonic() - started))
@@ -202,18 +214,22 @@ def seconds_taken(action: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
+def report(figure: str, target: str, is_met: bool) -> None:
+    print(f"{figure:<66} {target:<24} {'met' if is_met else 'MISSED'}")
+
+
 def measure_listings(server: Server) -> None:
     with anetpy.connect(server.address) as client:
-        total, times = client.list_sessions("bench").result().total, []
+        games, times = client.list_sessions("bench").result().total, []
         assert client.info
-        print(
-            f"Held: {client.info.users - 1:,} clients, {total:,} games, {server.memory():.0f} MiB"
-        )
+        held, memory = client.info.users - 1, server.memory()
         for _ in range(LISTINGS):
             times.append(seconds_taken(lambda: client.list_sessions("bench").result()))
             client.poll(0.01)
+    is_met = held >= CLIENTS and games >= GAMES and memory < 300
+    report(f"Held: {held:,} clients and {games:,} games in {memory:.0f} MiB", "< 300 MiB", is_met)
     median, worst = (percentile(sorted(times), each) * 1000 for each in (50, 99))
-    print(f"Listing: {median:.1f} ms at p50, {worst:.1f} ms at p99")
+    report(f"Listing: {median:.1f} ms at p50, {worst:.1f} ms at p99", "p99 < 50 ms", worst < 50)
 
 
 def measure_relay(server: Server) -> None:
@@ -221,25 +237,63 @@ def measure_relay(server: Server) -> None:
         pipe.recv()
         before = server.cpu_seconds()
         arrived, seconds = pipe.recv()
-        share = (server.cpu_seconds() - before) / seconds
-    print(f"Relay: {arrived / seconds:,.0f} datagrams a second, on {share:.0%} of the core")
+        cpu_seconds = server.cpu_seconds() - before
+    for unit, span in (("second", seconds), ("second of the server's CPU", cpu_seconds)):
+        rate = arrived / span
+        report(f"Relayed: {rate:,.0f} datagrams a {unit}", "≥ 20,000", rate >= 20_000)
 
 
-def measure_flood(server: Server, what: str, flood: Callable[[Connection, str], None]) -> None:
-    def play() -> None:
-        with anetpy.connect(server.address) as client:
-            client.log_in("Real", PASSWORD).result()
+def measure_flood(
+    server: Server, what: str, flood: Callable[[Connection, str], None], allowance: int
+) -> None:
+    def play(number: int) -> None:
+        with host_at(f"127.0.3.{number}", server.address, "", listed=False) as session:
+            assert session.server
+            session.server.log_in("Real", PASSWORD).result()
 
     with companion(flood, server.address) as pipe:
         memory, times = [server.memory()], []
         ask(pipe)
         for step in range(1, 11):
             time.sleep(FLOOD_SECONDS / 10)
-            times.append(seconds_taken(play))
+            times.append(seconds_taken(partial(play, step)))
             memory += [server.memory()] * (step % 5 == 0)
-        sizes = ", ".join(f"{size:.0f}" for size in memory)
-        print(f"Flood of {ask(pipe):,} {what}: {sizes} MiB before, halfway and after;")
-    print(f"  a real player was in within {max(times):.2f} s")
+        print(f"A flood of {ask(pipe):,} {what}:")
+    sizes = ", ".join(f"{size:.0f}" for size in memory)
+    is_flat = max(memory) - memory[0] <= allowance
+    report(f"  {sizes} MiB before, halfway and after", f"grows ≤ {allowance} MiB", is_flat)
+    report(f"  a real player was in within {max(times):.2f} s", "< 3 s", max(times) < 3)
+
+
+def listing_work(games: int) -> float:
+    """Return a cluster's CPU time to list games, keep them 5 s, and give them out in every way."""
+    net, spent = Network(delay=0.01), [0.0]
+
+    def timed(service: Callable[[], None]) -> None:
+        started = time.thread_time()
+        service()
+        spent[0] += time.thread_time() - started
+
+    first = net.server()
+    for each in (first, net.server(beside=first)):
+        each.hub.service = partial(timed, each.hub.service)  # type: ignore[method-assign]
+    watchers = [net.browse("bench", server=first.address) for _ in range(10)]
+    for number in range(games):
+        net.host(f"Game {number}", game="bench", player="Host", server=first.address)
+        net.run(2 / games)
+    net.run(5)
+    assert len(net.discover("bench", server=first.address)) == len(watchers[0].sessions) == games
+    for _ in range(10):
+        net.join(anetpy.ANY, game="bench", player="Guest", server=first.address).wait_joined()
+    return spent[0]
+
+
+def measure_growth() -> None:
+    gc.disable()  # The objects that it would go through are the simulated clients'.
+    few, many = map(listing_work, GROWTH)
+    gc.enable()
+    figure = f"Growth: {GROWTH[1]:,} games cost {many / few:.1f} × the work of {GROWTH[0]}"
+    report(figure, "≤ 10 ×", many <= 10 * few)
 
 
 def run() -> None:
@@ -252,9 +306,12 @@ def run() -> None:
         people.recv()
         measure_listings(server)
         measure_relay(server)
-        measure_flood(server, "unfinished handshakes", handshake_flood)
-        measure_flood(server, "bad logins", login_flood)
-        print(f"In all: at most {server.memory('VmHWM'):.0f} MiB; {ask(people)} connections lost")
+        measure_flood(server, "unfinished handshakes", handshake_flood, 5)
+        measure_flood(server, "bad logins", login_flood, 5 + HASHING_MIB)
+        peak, lost = server.memory("VmHWM"), ask(people)
+        figure = f"Throughout: at most {peak:.0f} MiB, and {lost} of the crowd lost the server"
+        report(figure, "< 300 MiB, and none", peak < 300 and not lost)
+    measure_growth()
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ Every guess at a password or a code is paid for in advance, from an allowance of
 of the account, and a right guess is refunded. The address from which an account last logged in has
 an allowance to itself, so strangers cannot lock the owner out. Names are public, as leaderboards
 show them, so an unknown one is refused without the cost of a hash. Hashing is the scarce thing,
-and goes first to the addresses that have spent the least, which a flood's have not.
+and goes first to the addresses with the fewest guesses to their name.
 """
 
 from __future__ import annotations
@@ -83,6 +83,7 @@ class Accounts:
         self._needs_activation = policy.activation or bool(policy.smtp)
         self._guesses = Buckets(policy.guesses_per_minute / 60, policy.guesses_per_minute)
         self._creations = Buckets(policy.accounts_per_hour / _HOUR, policy.accounts_per_hour)
+        self._suspicion = Buckets(10 / _HOUR, 100)
         self._letters = Buckets(3 / _HOUR, 3)
         hub.handle(CreateAccount, self._create)
         hub.handle(Activate, self._activate)
@@ -97,10 +98,10 @@ class Accounts:
         credentials.check_strength(asked.password)
         if (email or self._mailer) and not mail.is_address(email):
             raise ServerError(Problem.BAD_REQUEST, "give a mail address like ada@example.org")
-        rank = self._spend(self._creations, client.ip)
+        self._spend(self._creations, client.ip)
         new = StoredAccount(
             name=name,
-            password_hash=await self._hash(asked.password, rank),
+            password_hash=await self._hash(asked.password, self._suspect(client)),
             email=email,
             code=f"{int.from_bytes(self._hub.platform.entropy(16))}"[-_CODE_DIGITS:],
             is_active=not self._needs_activation,
@@ -196,24 +197,29 @@ class Accounts:
         what: str,
         is_right: Callable[[StoredAccount, int], Awaitable[bool]],
     ) -> StoredAccount:
-        spent = self._spend(self._guesses, client.ip)
+        self._spend(self._guesses, client.ip)
+        rank = self._suspect(client)
         if account := await self._query(accounts.named, storable(name)):
             is_familiar = account.last_origin == self._tokens.disguise(client.ip)
             self._spend(self._guesses, target := (account.uid, is_familiar))
-            if await is_right(account, spent - is_familiar):
+            if await is_right(account, rank - is_familiar):
                 for payer in (client.ip, target):
                     self._guesses.take(payer, self._hub.now, cost=-1)
+                self._suspicion.take(client.ip, self._hub.now, cost=-1)
                 return account
         self._hub.counters["bad_logins"] += 1
         raise ServerError(Problem.BAD_LOGIN, f"the name or the {what} is wrong")
 
-    def _spend(self, allowances: Buckets, payer: Hashable) -> int:
-        """Pay for one attempt, and return how many the payer has made of late."""
-        allowance = allowances.of(payer, self._hub.now)
-        if not allowance.take(self._hub.now):
+    def _spend(self, allowances: Buckets, payer: Hashable) -> None:
+        if not allowances.take(payer, self._hub.now):
             self._hub.counters["rate_limited"] += 1
             raise ServerError(Problem.TOO_MANY_ATTEMPTS, "too many attempts; try again later")
-        return round(allowance.spent)
+
+    def _suspect(self, client: Client) -> int:
+        """Count an attempt against an address, for hours, and return how many stand against it."""
+        record = self._suspicion.of(client.ip, self._hub.now)
+        record.take(self._hub.now)
+        return round(record.spent)
 
     async def _hash(self, password: str, rank: int) -> str:
         salt, kib = self._hub.platform.entropy(16), self._staff.hash_kib
