@@ -6,7 +6,7 @@ from math import inf
 from typing import TYPE_CHECKING
 
 from anetpy.errors import Reason
-from anetpy.link.owner import Path
+from anetpy.link.owner import RELAY, Path
 
 if TYPE_CHECKING:
     from anetpy.link.link import Link
@@ -209,6 +209,8 @@ class Liveness:
             unwatched = self.timeout is None and link.is_open
             longest = max(_UNWATCHED_PROBE_SECONDS if unwatched else _PROBE_SECONDS, 2 * wait)
             wait = min(longest, wait * 1.4 ** min(ignored, 20))
+        if link.path[0] == RELAY:  # The link that forwards them cuts them to size.
+            return flight.sent_at + wait
         # Fresh packets stand in for a probe only briefly, since they may all be too large to pass.
         latest = max(flight.progress_at, self._probed_at) + _PROBE_DEFERRAL
         return min(flight.sent_at, latest) + wait
