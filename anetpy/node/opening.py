@@ -11,7 +11,7 @@ from msgspec import Struct
 from anetpy import limits
 from anetpy.config import Config
 from anetpy.discovery import SessionInfo
-from anetpy.errors import InvalidArgument, LimitExceeded
+from anetpy.errors import InvalidArgument
 from anetpy.files import FilePath
 from anetpy.node import browser, freezing
 from anetpy.node.dialling import Dialling
@@ -30,8 +30,6 @@ if TYPE_CHECKING:
     from anetpy.node.survey import ServerInfo, Survey
 
 MessageTypes: TypeAlias = Sequence[type[Struct]] | Codec | None
-
-_LONGEST_PASSWORD = 1024
 
 
 class Wanted(Enum):
@@ -133,7 +131,8 @@ class Entrance:
         node = self._node(game, password, admit, messages, config)
         core = node.core
         with node.starting():
-            hello = p.Hello(game, core.codec.fingerprint, _player_name(player), _join_data(data))
+            encoded = values.encode(data, "a joiner's data", limits.JOIN_DATA)[0]
+            hello = p.Hello(game, core.codec.fingerprint, _player_name(player), encoded)
             _set_out(node, hello, where, server)
             node.service()
         return Session(node)
@@ -266,7 +265,7 @@ class Entrance:
         game = checks.text(game, "a game's name")
         codec = messages if isinstance(messages, Codec) else Codec(messages)  # As a launcher's is.
         if password is not None:
-            password = checks.text(password, "a password", _LONGEST_PASSWORD)
+            password = checks.text(password, "a password", limits.PASSWORD)
         platform = self._platform()
         node = Node(platform, config or platform.default_config(), game, codec)
         node.core.admit, node.core.endpoint.password = admit, password or None
@@ -302,10 +301,3 @@ def _is_code(where: object) -> bool:
 
 def _player_name(player: str | None) -> str | None:
     return None if player is None else checks.text(player, "a player's name")
-
-
-def _join_data(data: object) -> bytes:
-    encoded, size = values.encode(data)
-    if size > limits.JOIN_DATA:
-        raise LimitExceeded(f"a joiner's data is limited to {limits.JOIN_DATA} bytes")
-    return encoded

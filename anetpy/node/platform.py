@@ -16,7 +16,7 @@ from anetpy import files
 from anetpy.config import Config
 from anetpy.driver import Driver
 from anetpy.errors import AnetError, ConfigError
-from anetpy.node import heartbeat, registry
+from anetpy.node import heartbeat, interrupts, registry
 
 # poll() cannot wait on a serial port on macOS, and Windows has none.
 _Selector = selectors.PollSelector if sys.platform == "linux" else selectors.SelectSelector
@@ -142,10 +142,14 @@ class Platform:
     def watch(self, serviced: Serviced) -> None:
         """Look after something between the game's polls."""
         heartbeat.watch(serviced)
+        if lock := getattr(serviced, "lock", None):
+            interrupts.guard(lock)
 
     def unwatch(self, serviced: Serviced) -> None:
         """Undo `watch`."""
         heartbeat.unwatch(serviced)
+        if lock := getattr(serviced, "lock", None):
+            interrupts.unguard(lock)
 
     def unattended(self) -> list[Serviced]:
         """Return what is watched, and gets nothing done unless the game polls it."""

@@ -268,9 +268,9 @@ class Authority(Role):
     def create_group(self, name: str) -> Group:
         """Make an empty group."""
         roster = self._core.roster
-        if len(roster.groups) >= limits.GROUPS:
-            raise LimitExceeded(f"a session is limited to {limits.GROUPS} groups")
         id = roster.last_group + 1
+        if not roster.has_room_for_group(id):
+            raise LimitExceeded(f"a session is limited to {limits.GROUPS} groups")
         self.publish(p.GroupAdded(id, name))
         return roster.groups[id]
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections import deque
 from typing import TYPE_CHECKING
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from anetpy import limits
 from anetpy.errors import SendQueueFull
@@ -17,12 +18,20 @@ if TYPE_CHECKING:
     from anetpy.session.peers import Peer
 
 
+class _Shared(Struct):
+    """A large record that several peers' queues hold."""
+
+    size: int
+    holders: int
+
+
 class Budgets:
     """A peer's budget counts all that it is owed; the session's counts a shared message once."""
 
     def __init__(self, core: Core) -> None:
         self._core = core
-        self._shared: list[tuple[int, list[tuple[Peer, Checkpoint]]]] = []
+        self._owed: dict[Peer, deque[tuple[Checkpoint, _Shared]]] = {}
+        self._counted_twice = 0
 
     def check(self, addressed: Plan, size: int) -> list[Peer]:
         """Return the peers to drop for being too slow, or raise `SendQueueFull`."""
@@ -37,7 +46,8 @@ class Budgets:
                 f"machine {over[0].machine} is near its limit of 32 MiB queued; poll and try again"
             )
         kept = core.endpoint.queued - sum(peer.link.queued for peer in over)
-        if kept + size > limits.SESSION_BUDGET + self._counted_twice():
+        self._prune()
+        if kept + size > limits.SESSION_BUDGET + self._counted_twice:
             raise SendQueueFull("the session is near its limit of 256 MiB queued; poll first")
         return over
 
@@ -51,17 +61,16 @@ class Budgets:
         """Record that one large record has just been queued for all of `peers`."""
         if len(peers) > 1:
             self._prune()
-            self._shared.append((size, [(peer, peer.link.checkpoint()) for peer in peers]))
-
-    def _counted_twice(self) -> int:
-        self._prune()
-        return sum(size * (len(owed) - 1) for size, owed in self._shared)
+            shared = _Shared(size, len(peers))
+            self._counted_twice += size * (len(peers) - 1)
+            for peer in peers:
+                self._owed.setdefault(peer, deque()).append((peer.link.checkpoint(), shared))
 
     def _prune(self) -> None:
-        for _, owed in self._shared:
-            owed[:] = [
-                (peer, checkpoint)
-                for peer, checkpoint in owed
-                if not (peer.link.is_closed or peer.link.has_delivered(checkpoint))
-            ]
-        self._shared = [(size, owed) for size, owed in self._shared if owed]
+        for peer, owed in list(self._owed.items()):
+            while owed and (peer.link.is_closed or peer.link.has_delivered(owed[0][0])):
+                _, shared = owed.popleft()
+                shared.holders -= 1
+                self._counted_twice -= shared.size if shared.holders else 0
+            if not owed:
+                del self._owed[peer]

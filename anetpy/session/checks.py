@@ -22,10 +22,9 @@ def binary(value: object, what: str, limit: int) -> bytes:
     """Return a copy of `value` if it is at most `limit` bytes."""
     if not isinstance(value, bytes | bytearray | memoryview):
         raise InvalidArgument(f"{what} must be bytes, not {type(value).__name__}")
-    data = bytes(value)
-    if len(data) > limit:
-        raise LimitExceeded(f"{what} is limited to {limit} bytes, and has {len(data)}")
-    return data
+    if (size := memoryview(value).nbytes) > limit:
+        raise LimitExceeded(f"{what} is limited to {limit} bytes, and has {size}")
+    return bytes(value)
 
 
 def number(value: object, what: str, lowest: int, highest: int) -> int:

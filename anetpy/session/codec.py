@@ -8,9 +8,11 @@ from typing import Any
 
 import msgspec
 
-from anetpy.errors import InvalidArgument, LimitExceeded
+from anetpy import limits
+from anetpy.errors import InvalidArgument, LimitExceeded, MessageTooLarge
+from anetpy.limits import MESSAGE_CONTAINERS
+from anetpy.session.nesting import has_more_containers
 
-_MOST_TYPES = 255
 _PLAIN = b"\0"
 
 
@@ -33,10 +35,15 @@ class Codec:
         """Capture a message as it is now."""
         if tag := self._tags.get(type(data)):
             try:
-                return tag + self._encode(data)
+                encoded = self._encode(data)
             except (TypeError, OverflowError, ValueError, RecursionError) as error:
                 raise InvalidArgument(f"this message cannot be sent: {error}") from None
+            if len(encoded) > MESSAGE_CONTAINERS:
+                _check_size(len(encoded))
+                _check_containers(encoded)
+            return tag + encoded
         if isinstance(data, bytes | bytearray | memoryview):
+            _check_size(data.nbytes if isinstance(data, memoryview) else len(data))
             return _PLAIN + bytes(data) if self.is_typed else bytes(data)
         hint = "call .encode() on it" if isinstance(data, str) else "list its type in `messages`"
         raise InvalidArgument(f"a {type(data).__name__} cannot be sent; {hint}")
@@ -47,10 +54,25 @@ class Codec:
             return packed
         if not packed or packed[0] >= len(self._decoders):
             raise ValueError("unknown message type")
+        if len(packed) > MESSAGE_CONTAINERS and packed[0]:
+            _check_containers(packed[1:])
         try:
             return self._decoders[packed[0]](packed[1:])
         except Exception as error:  # A game's __post_init__ may raise anything.
             raise ValueError(str(error)) from error
+
+
+def _check_size(size: int) -> None:
+    """Refuse before copying."""
+    if size > limits.RELIABLE_MESSAGE:
+        limit = limits.RELIABLE_MESSAGE
+        raise MessageTooLarge(f"a message is limited to {limit} bytes, and has {size}")
+
+
+def _check_containers(encoded: bytes) -> None:
+    if has_more_containers(encoded, MESSAGE_CONTAINERS):
+        limit = MESSAGE_CONTAINERS
+        raise MessageTooLarge(f"a message is limited to {limit} lists, dicts and structs")
 
 
 def _checked(types: Sequence[type[msgspec.Struct]]) -> list[type[msgspec.Struct]]:
@@ -59,8 +81,8 @@ def _checked(types: Sequence[type[msgspec.Struct]]) -> list[type[msgspec.Struct]
     for kind in types:
         if not (isinstance(kind, type) and issubclass(kind, msgspec.Struct)):
             raise InvalidArgument(f"`messages` takes msgspec.Struct classes, not {kind!r}")
-    if len(types) > _MOST_TYPES:
-        raise LimitExceeded(f"`messages` is limited to {_MOST_TYPES} types")
+    if len(types) > limits.MESSAGE_TYPES:
+        raise LimitExceeded(f"`messages` is limited to {limits.MESSAGE_TYPES} types")
     # By name, so that two builds may list them in any order.
     return sorted(dict.fromkeys(types), key=lambda kind: kind.__name__)
 

@@ -53,7 +53,7 @@ class Departure:
         if not (heirs and core.roster.charter.migrate):
             return True
         # Games take HostChanged to mean that the old host has had its say.
-        if any(self._is_owed_messages(id) and not self._is_absent(id) for id in core.peers):
+        if any(self._is_owed_messages(id) and self._is_awaited(id) for id in core.peers):
             return False
         if following := [machine for machine in heirs if core.peers[machine.id].following]:
             successor = min(following, key=lambda machine: self._is_absent(machine.id))
@@ -65,6 +65,12 @@ class Departure:
     def _is_owed_messages(self, machine: int) -> bool:
         peer = self._core.peers[machine]
         return not peer.ended and min(peer.link.checkpoint(), default=CONTROL) < CONTROL
+
+    def _is_awaited(self, machine: int) -> bool:
+        """A guest on a lossy path is often quiet. Half the patience is left for the hand-over."""
+        core = self._core
+        has_time = self._give_up - core.uptime > core.config.close_timeout / 2
+        return not core.peers[machine].link.paused and (has_time or not self._is_absent(machine))
 
     def _is_absent(self, machine: int) -> bool:
         return self._core.peers[machine].link.paused or self._core.presence.is_quiet(machine)

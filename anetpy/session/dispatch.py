@@ -146,6 +146,8 @@ class Dispatch:
                 core.inbox.hold(peer, CONTROL, version, [(p.NOTICE, record)])
             case p.Updates(_, updates):
                 core.variables.take_updates(peer, updates)
+            case p.Census() as census:
+                core.variables.take_census(peer, census)
             case p.Chunk() as chunk:
                 core.variables.take_chunk(peer, chunk)
             case p.Fetch() as fetch:

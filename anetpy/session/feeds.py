@@ -50,6 +50,13 @@ class Feed(p.Packed):
     rounds: list[Checkpoint] = field(default_factory=list)
     """Where on the control channel each unacknowledged round ends."""
     next_round: float = 0.0
+    censuses: set[int] = field(default_factory=set)
+    """The owners that have taken one."""
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether a round would have anything to say."""
+        return bool(self.changed or self.censuses)
 
 
 class Feeds:
@@ -60,15 +67,29 @@ class Feeds:
         self.active: dict[Peer, None] = {}
         self.deadline = math.inf
 
-    def mark(self, peer: Peer, owner: int, key: str | int, *, on_demand: bool) -> None:
-        """Note that a peer is to be told of a variable."""
-        peer.feed.changed[owner, key, on_demand] = None
+    def mark(self, peers: list[Peer], owner: int, key: str | int, *, on_demand: bool) -> None:
+        """Note that peers are to be told of a variable."""
+        change = (owner, key, on_demand)
+        for peer in peers:
+            if not peer.feed.changed:
+                self._activate(peer)
+            peer.feed.changed[change] = None
+
+    def mark_census(self, peers: list[Peer], owner: int) -> None:
+        """Note that peers are to be sent an owner's census."""
+        for peer in peers:
+            self._activate(peer)
+            peer.feed.censuses.add(owner)
+
+    def _activate(self, peer: Peer) -> None:
         self.active[peer] = None
         self.deadline = min(self.deadline, peer.feed.next_round)
 
     def send_everything(self, peer: Peer, tables: Iterable[Table]) -> None:
         """Tell a peer of every public variable in some tables, at once."""
         for table in tables:
+            if table.census.counter:
+                peer.feed.censuses.add(table.owner)
             for key in table.public_keys():
                 peer.feed.changed[table.owner, key, False] = None
         self._send_round(peer, math.inf)
@@ -84,6 +105,7 @@ class Feeds:
         table = self._core.variables.table(fetch.owner)
         entry = table.entries.get(fetch.key) if table else None
         if entry is None or not entry.is_large or (entry.on_demand and slot not in feed.offered):
+            feed.offered.discard(slot)
             return
         upload = feed.uploads.get(slot)
         if upload and upload.replaced_another:
@@ -107,11 +129,11 @@ class Feeds:
                 self._send_round(peer, math.inf)  # The link's budget bounds it from here.
                 self._core.check_budget(peer)
             window = min(max(peer.link.rate * _SECONDS_QUEUED, _LEAST_QUEUED), _MOST_QUEUED)
-            if feed.changed:
+            if feed.is_behind:
                 self._pace(peer, window)
             while feed.uploads and peer.link.unsent(BACKGROUND) < window and not peer.ended:
                 self._send_chunk(peer, min(int(window), _LARGEST_CHUNK))
-            if peer.ended or not (feed.changed or feed.uploads):
+            if peer.ended or not (feed.is_behind or feed.uploads):
                 self.active.pop(peer, None)
 
     def _pace(self, peer: Peer, window: float) -> None:
@@ -123,24 +145,38 @@ class Feeds:
             self._send_round(peer, window)
             feed.rounds.append(control_checkpoint(link))
             feed.next_round = now + _ROUND_INTERVAL
-        if feed.changed:
+        if feed.is_behind:
             self.deadline = min(self.deadline, feed.next_round)
 
     def _send_round(self, peer: Peer, room: float) -> None:
         core, feed = self._core, peer.feed
-        updates = []
-        for owner, key, on_demand in list(feed.changed):
-            if room <= 0:
-                break
-            if owner in core.seats.pending:
-                continue
-            del feed.changed[owner, key, on_demand]
-            if table := core.variables.table(owner):
-                update = table.update_for(key, on_demand=on_demand)
-                updates.append(update)
-                room -= _note(feed, update)
+        while feed.censuses:  # First, so that the peer has room for the deletions since.
+            if table := core.variables.table(feed.censuses.pop()):
+                peer.tell(table.census)
+        updates = self._take_updates(feed, room)
         for start in range(0, len(updates), p.UPDATES_PER_NOTICE):
             peer.tell(p.Updates(core.roster.version, updates[start : start + p.UPDATES_PER_NOTICE]))
+
+    def _take_updates(self, feed: Feed, room: float) -> list[p.Update]:
+        table_of, pending = self._core.variables.table, self._core.seats.pending
+        taken, updates = [], []
+        for change in feed.changed:
+            owner, key, on_demand = change
+            if room <= 0:
+                break
+            if owner in pending:
+                continue
+            taken.append(change)
+            table = table_of(owner)
+            if update := table and table.update_for(key, on_demand=on_demand):
+                updates.append(update)
+                room -= _note(feed, update)
+        if len(taken) == len(feed.changed):
+            feed.changed.clear()  # Which, unlike deleting, gives the memory back.
+        else:
+            for change in taken:
+                del feed.changed[change]
+        return updates
 
     def _send_chunk(self, peer: Peer, size: int) -> None:
         uploads = peer.feed.uploads

@@ -41,6 +41,7 @@ class FrozenTable(Struct):
     entries: dict[str | int, Entry]
     deleted: dict[str | int, int]
     downloads: dict[str | int, FrozenDownload]
+    census: p.Census | None = None
 
 
 class FrozenFollower(Struct):
@@ -124,7 +125,7 @@ def _freeze_table(table: Table) -> FrozenTable:
         key: FrozenDownload(d.source, d.wanted, d.size, d.counter, d.buffer.getvalue())
         for key, d in table.downloads.items()
     }
-    return FrozenTable(table.counter, table.entries, table.deleted, downloads)
+    return FrozenTable(table.counter, table.entries, table.deleted, downloads, table.census)
 
 
 def thaw(core: Core, frozen: FrozenCore) -> None:
@@ -164,6 +165,7 @@ def _thaw_tables(core: Core, frozen: FrozenCore) -> None:
         for key, entry in stored.entries.items():
             core.variables.restore(table, key, entry)
         table.counter, table.deleted = stored.counter, stored.deleted
+        table.census = stored.census or table.census
         for key, partial in stored.downloads.items():
             download = Download(partial.source, partial.wanted, partial.size)
             download.counter = partial.counter

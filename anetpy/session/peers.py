@@ -140,6 +140,7 @@ class Peers(dict[int, Peer]):
         peer = self.pop(machine, None)
         self._core.presence.forget(machine)
         self._core.pings.forget(machine)
+        self._core.endpoint.unpair(machine)
         if peer is None:
             return
         if deposed:  # It may only have been asleep, and must not wake up as a second host.

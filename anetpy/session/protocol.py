@@ -33,6 +33,7 @@ LARGEST_BATCH = 64 * limits.KIB
 UPDATES_PER_NOTICE = 64
 LONGEST_TAIL = 100_000
 MOST_CANDIDATES = 8
+KEY_FINGERPRINT = 8
 
 Count: TypeAlias = Annotated[int, Meta(ge=0, le=1 << 62)]
 MachineId: TypeAlias = Annotated[int, Meta(ge=1, lt=MACHINE_IDS)]
@@ -334,6 +335,14 @@ class Abdicated(Packed, tag=33):
     successor: MachineId
 
 
+class Census(Packed, tag=34):
+    """Every key that an owner had at `counter`, as fingerprints. The rest had been deleted."""
+
+    owner: Count
+    counter: Count
+    keys: Annotated[bytes, Meta(max_length=2 * limits.VARIABLES_PER_OWNER * KEY_FINGERPRINT)]
+
+
 class Candidates(Packed, tag=40):
     """Between machines on a game server: where the sender might be reached directly."""
 
@@ -358,6 +367,7 @@ Notice: TypeAlias = (
     | Chunk
     | Ping
     | Abdicated
+    | Census
 )
 
 

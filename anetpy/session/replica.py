@@ -134,10 +134,8 @@ class Replica:
 
     def _remove_player(self, player: Player, reason: Reason, detail: str) -> None:
         core = self._core
-        for group in core.roster.groups.values():
-            if group.players.pop(player.id, None):
-                core.events.append(events.MemberRemoved(group, player))
-        core.roster.remove_player(player)
+        for group in core.roster.remove_player(player):
+            core.events.append(events.MemberRemoved(group, player))
         core.seats.forget(player)
         core.inbox.forget(player)
         core.variables.forget(player.vars.table)
@@ -161,7 +159,7 @@ class Replica:
     def _change_group(self, change: p.GroupAdded | p.GroupDropped | p.Membership) -> None:
         core, roster = self._core, self._core.roster
         match change:
-            case p.GroupAdded(id, name) if len(roster.groups) < limits.GROUPS:
+            case p.GroupAdded(id, name) if roster.has_room_for_group(id):
                 roster.last_group = id
                 roster.groups[id] = Group(core, id, name)
                 core.events.append(events.GroupCreated(roster.groups[id]))
@@ -173,7 +171,8 @@ class Replica:
 
     def _set_member(self, group: Group, player: Player, is_member: bool) -> None:
         if is_member:
-            group.players[player.id] = player
+            self._core.roster.add_member(group, player)
             self._core.events.append(events.MemberAdded(group, player))
-        elif group.players.pop(player.id, None):
+        elif player in group:
+            self._core.roster.remove_member(group, player)
             self._core.events.append(events.MemberRemoved(group, player))

@@ -54,13 +54,18 @@ class Roster:
         self.groups: dict[int, Group] = {}
         self._former_groups: dict[int, Group] = {}
         self._seated: dict[int, list[Player]] = {}
+        self._memberships: dict[int, set[Group]] = {}
+        newest_group = max((group[0] for group in snapshot.groups), default=0)
+        if max(self.machines, default=0) > self.last_machine or newest_group > self.last_group:
+            raise Violation("the roster has an id that could be given out again")
         for id, name, blob in snapshot.players:
             if id % MACHINE_IDS not in self.machines or id in self.players:
                 raise Violation("the roster has a player without a machine")
             self.add_player(Player(core, id, name, blob))
         for id, name, members in snapshot.groups:
             group = self.groups[id] = Group(core, id, name)
-            group.players = {id: self.players[id] for id in members if id in self.players}
+            for member in filter(None, map(self.players.get, members)):
+                self.add_member(group, member)
 
     def snapshot(self) -> Snapshot:
         """Return the roster as plain data."""
@@ -82,12 +87,26 @@ class Roster:
         self.players[player.id] = player
         self._seated.setdefault(player.machine, []).append(player)
 
-    def remove_player(self, player: Player) -> None:
-        """Undo `add_player`."""
+    def remove_player(self, player: Player) -> list[Group]:
+        """Undo `add_player`, and return the groups that it has thereby left, oldest first."""
         del self.players[player.id]
         self._seated[player.machine].remove(player)
         if not self._seated[player.machine]:
             del self._seated[player.machine]
+        groups = sorted(self._memberships.pop(player.id, ()), key=lambda group: group.id)
+        for group in groups:  # Former ones too, or they would keep its variables alive.
+            del group.players[player.id]
+        return [group for group in groups if group.id in self.groups]
+
+    def add_member(self, group: Group, player: Player) -> None:
+        """Put a player in a group."""
+        group.players[player.id] = player
+        self._memberships.setdefault(player.id, set()).add(group)
+
+    def remove_member(self, group: Group, player: Player) -> None:
+        """Undo `add_member`."""
+        del group.players[player.id]
+        self._memberships[player.id].remove(group)
 
     def players_on(self, machine: int) -> list[Player]:
         """Return a machine's players, oldest first. The list is the roster's own."""
@@ -115,11 +134,17 @@ class Roster:
             return ALL
         return HOST if to == TO_HOST else self.groups.get(TO_HOST - to)
 
+    def has_room_for_group(self, id: int) -> bool:
+        """Tell whether a group can be made with an id, which must be new."""
+        return id > self.last_group and len(self.groups) < limits.GROUPS
+
     def remove_group(self, id: int) -> Group:
         """Remove a group, but remember it for the messages that are on their way to it."""
         group = self._former_groups[id] = self.groups.pop(id)
         if len(self._former_groups) > limits.GROUPS:
-            del self._former_groups[next(iter(self._former_groups))]
+            forgotten = self._former_groups.pop(next(iter(self._former_groups)))
+            for player in forgotten.members:
+                self.remove_member(forgotten, player)
         return group
 
     def group_past_or_present(self, id: int) -> Group | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import chain
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
@@ -48,7 +49,7 @@ class Seats:
     def first(self) -> Player | None:
         """Return this machine's oldest player."""
         core = self._core
-        for player in (*core.roster.players_on(core.machine), *self.pending.values()):
+        for player in chain(core.roster.players_on(core.machine), list(self.pending.values())):
             if player.id not in self.removed:
                 return player
         return None
@@ -81,8 +82,8 @@ class Seats:
     def check_owns(self, id: int) -> None:
         """Raise unless this machine may write a player's variables."""
         self._core.check_joined()
-        player = self.players().get(id)
-        if player is None or not player.is_local:
+        player = self._core.roster.players.get(id) or self.pending.get(id)
+        if player is None or not player.is_local or id in self.removed:
             raise NotPermitted("only a player's own machine may write its variables")
 
     def create(self, name: str) -> Player:

@@ -12,15 +12,15 @@ from typing import Any, NoReturn
 from msgspec import DecodeError, msgpack
 
 from anetpy import limits
-from anetpy.errors import InvalidArgument, LimitExceeded, ReadOnlyValue
+from anetpy.errors import InvalidArgument, LimitExceeded, MessageTooLarge, ReadOnlyValue
 from anetpy.session.protocol import Violation
 
 _LONGEST_INLINE = 16
-_LARGEST_OUTLINE = limits.MIB
 _COST_PER_ITEM = 80
 _LENGTH = struct.Struct("!I")
 _TUPLE, _BYTES, _TEXT = 0, 1, 2
 _TUPLE_MARK = msgpack.Ext(_TUPLE, b"")
+_ATOMS = frozenset({type(None), bool, int, float})
 
 
 def _refuse(*_arguments: object, **_keywords: object) -> NoReturn:
@@ -66,31 +66,53 @@ class _Walk:
 
 
 class _Writer(_Walk):
-    def __init__(self) -> None:
+    def __init__(self, what: str, limit: int) -> None:
         super().__init__()
+        self._what, self._limit = what, limit
         self.moved: list[bytes] = []
+        self._size = 0
 
     def outline(self, value: object, depth: int = 0) -> object:
-        if value is None or type(value) in (int, float, bool):
+        if type(value) in _ATOMS:
             return value
         if isinstance(value, str):
+            self._weigh(len(value))
             return self._move(_TEXT, str.encode(value))
         if isinstance(value, bytes | bytearray | memoryview):
+            self._weigh(memoryview(value).nbytes)
             return self._move(_BYTES, bytes(value))
         if isinstance(value, dict):
             self.enter(len(value), depth)
-            return {_key(key): self.outline(item, depth + 1) for key, item in value.items()}
+            return {self._key(key): self.outline(item, depth + 1) for key, item in value.items()}
         if isinstance(value, list | tuple):
             self.enter(len(value), depth)
-            items = [self.outline(item, depth + 1) for item in value]
-            return [_TUPLE_MARK, *items] if isinstance(value, tuple) else items
+            items = value if _are_atoms(value) else [self.outline(v, depth + 1) for v in value]
+            return [_TUPLE_MARK, *items] if isinstance(value, tuple) else list(items)
         return _number(value)
+
+    def _key(self, key: object) -> object:
+        for part in key if type(key) is tuple else (key,):
+            self._weigh(len(part) if isinstance(part, str | bytes) else 1)
+        return _key(key)
+
+    def _weigh(self, size: int) -> None:
+        """Refuse before copying: a small list can name one long string many times."""
+        self._size += size
+        self.check(self._size)
+
+    def check(self, size: int) -> None:
+        if size > self._limit:
+            raise MessageTooLarge(f"{self._what} is limited to {self._limit} bytes")
 
     def _move(self, kind: int, data: bytes) -> object:
         if len(data) <= _LONGEST_INLINE:
             return data.decode() if kind == _TEXT else data
         self.moved.append(data)
         return msgpack.Ext(kind, _LENGTH.pack(len(data)))
+
+
+def _are_atoms(items: list[object] | tuple[object, ...]) -> bool:
+    return _ATOMS.issuperset(map(type, items))
 
 
 def _number(value: object) -> int | float:
@@ -124,6 +146,8 @@ class _Reader(_Walk):
         self._moved = moved
 
     def value(self, outline: object, depth: int = 0) -> Any:
+        if type(outline) in _ATOMS:
+            return outline
         if isinstance(outline, dict):
             self.enter(len(outline), depth)
             pairs = outline.items()
@@ -131,7 +155,9 @@ class _Reader(_Walk):
         if isinstance(outline, list):
             is_tuple = outline[:1] == [_TUPLE_MARK]
             self.enter(len(outline) - is_tuple, depth)
-            items = [self.value(item, depth + 1) for item in outline[is_tuple:]]
+            items = outline[is_tuple:]
+            if not _are_atoms(items):
+                items = [self.value(item, depth + 1) for item in items]
             return tuple(items) if is_tuple else ReadOnlyList(items)
         if isinstance(outline, msgpack.Ext):
             (length,) = _LENGTH.unpack(outline.data)
@@ -140,18 +166,21 @@ class _Reader(_Walk):
         return _scalar_key(outline)
 
 
-def encode(value: object) -> tuple[bytes, int]:
-    """Return the encoding of plain data, and the size that counts against limits."""
-    writer = _Writer()
+def encode(
+    value: object, what: str = "a variable", limit: int = limits.VARIABLE
+) -> tuple[bytes, int]:
+    """Return the encoding of plain data and its size, which `what` may have up to `limit` of."""
+    writer = _Writer(what, limit)
     try:
         outline = msgpack.encode(writer.outline(value))
     except (OverflowError, UnicodeEncodeError) as error:
         raise InvalidArgument(f"this value cannot be sent: {error}") from None
-    if len(outline) > _LARGEST_OUTLINE:
+    if len(outline) > limits.VARIABLE_OUTLINE:
         raise LimitExceeded("the small items of plain data are limited to 1 MiB; use bytes")
     encoded = b"".join([_LENGTH.pack(len(outline)), outline, *writer.moved])
     is_one_string = writer.moved and not writer.items
-    return encoded, len(writer.moved[0]) if is_one_string else len(encoded)
+    writer.check(size := len(writer.moved[0]) if is_one_string else len(encoded))
+    return encoded, size
 
 
 def decode(encoded: bytes) -> tuple[Any, int]:
@@ -159,7 +188,7 @@ def decode(encoded: bytes) -> tuple[Any, int]:
     view = memoryview(encoded)
     try:
         end = _LENGTH.size + _LENGTH.unpack_from(view)[0]
-        if end > _LENGTH.size + _LARGEST_OUTLINE:
+        if end > _LENGTH.size + limits.VARIABLE_OUTLINE:
             raise Violation("a value's outline is too large")
         reader = _Reader(view[end:])
         value = reader.value(msgpack.decode(view[_LENGTH.size : end]))

@@ -7,13 +7,13 @@ from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
 from anetpy import limits
-from anetpy.errors import InvalidArgument, LimitExceeded, MessageTooLarge
+from anetpy.errors import InvalidArgument, LimitExceeded
 from anetpy.events import VarChanged
 from anetpy.session import checks, values
 from anetpy.session import protocol as p
 from anetpy.session.addressing import address
 from anetpy.session.handles import HOST, Delivery
-from anetpy.session.tables import Download, Entry, Table
+from anetpy.session.tables import DELETIONS_PER_CENSUS, Download, Entry, Table
 from anetpy.session.vars_view import Vars
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ class Variables:
         self.of_session = Vars(core, p.SESSION_OWNER)
         self._spent: Counter[int] = Counter()
         self._spent_in_all = 0
+        self._downloading: dict[Table, None] = {}
 
     def table(self, owner: int) -> Table | None:
         """Return an owner's table, if it is in the roster."""
@@ -53,9 +54,7 @@ class Variables:
         """Set a variable, or raise and change nothing."""
         self._check_writable(table)
         key = _checked_key(key)
-        encoded, size = values.encode(value)
-        if size > limits.VARIABLE:
-            raise MessageTooLarge(f"a variable is limited to 16 MiB, and has {size} bytes")
+        encoded = values.encode(value)[0]
         value, cost = values.decode(encoded)
         old = table.entries.get(key)
         if excess := self._excess(table, key, cost - (old.cost if old else 0), slack=1):
@@ -64,22 +63,24 @@ class Variables:
             self._erase(table, key, self._next_counter(table), source=None, report=False)
         entry = Entry(self._next_counter(table), encoded, on_demand, cost)
         self._store(table, key, entry, value, source=None)
+        self._take_census_if_due(table)
 
     def delete(self, table: Table, key: str | int) -> None:
         """Delete a variable, or raise KeyError."""
         self._check_writable(table)
         if key not in table.entries:
             raise KeyError(key)
-        self._erase(table, key, self._next_counter(table), source=None)
+        self._erase(table, _checked_key(key), self._next_counter(table), source=None)
+        self._take_census_if_due(table)
 
     def send(self, table: Table, key: str | int, to: Player | Group | Target) -> None:
         """Send an on-demand variable straight to some machines."""
         self._check_writable(table)
+        key = _checked_key(key)
         if not table.entries[key].on_demand:
             raise InvalidArgument(f"{key!r} goes to everyone already; set it with on_demand=True")
         if addressed := address(self._core, HOST, to, Delivery.RELIABLE):
-            for peer in addressed.peers:
-                self._core.feeds.mark(peer, table.owner, key, on_demand=True)
+            self._core.feeds.mark(addressed.peers, table.owner, key, on_demand=True)
 
     def _check_writable(self, table: Table) -> None:
         core = self._core
@@ -92,6 +93,14 @@ class Variables:
         first = self._core.roster.epoch << _EPOCH_SHIFT if table.owner == p.SESSION_OWNER else 0
         return max(table.counter, first) + 1
 
+    def _take_census_if_due(self, table: Table) -> None:
+        if len(table.deleted) <= DELETIONS_PER_CENSUS:
+            return
+        # A new host does not know all of the session's keys until it has heard every guest.
+        peers = self._core.peers.values() if table.owner == p.SESSION_OWNER else ()
+        if all(peer.following and not peer.catching_up for peer in peers):
+            self._adopt(table, table.count_keys(), source=None)
+
     # Other machines' writes.
 
     def take_updates(self, peer: Peer, updates: list[p.Update]) -> None:
@@ -100,7 +109,7 @@ class Variables:
             table, key = self.table(update.owner), update.key
             if table is None or not self._may_tell(peer, table, update.counter, update.on_demand):
                 continue
-            if update.counter <= table.counter_of(key):
+            if not table.is_news(key, update.counter, on_demand=update.on_demand):
                 continue
             if isinstance(update.value, int):
                 self._fetch(peer, table, key, update.counter, update.value)
@@ -108,6 +117,13 @@ class Variables:
                 self._erase(table, key, update.counter, source=peer)
             else:
                 self._take(peer, table, key, update.counter, update.value, update.on_demand)
+
+    def take_census(self, peer: Peer, census: p.Census) -> None:
+        """Take a list of all the keys that an owner had, on the same terms."""
+        table = self.table(census.owner)
+        is_news = table and census.counter > table.census.counter
+        if table and is_news and self._may_tell(peer, table, census.counter, on_demand=False):
+            self._adopt(table, census, source=peer)
 
     def take_chunk(self, peer: Peer, chunk: p.Chunk) -> None:
         """Take part of a large value that was fetched."""
@@ -123,7 +139,7 @@ class Variables:
         download.buffer.write(chunk.data)
         if download.buffer.tell() >= download.size:
             encoded, download.buffer = download.buffer.getvalue(), BytesIO()
-            if chunk.counter > table.counter_of(key):
+            if table.is_news(key, chunk.counter, on_demand=chunk.on_demand):
                 self._take(peer, table, key, chunk.counter, encoded, chunk.on_demand)
 
     def _may_tell(self, peer: Peer, table: Table, counter: int, on_demand: bool) -> bool:
@@ -151,6 +167,7 @@ class Variables:
         size, download.size = download.size, 0
         self._reserve(table, key, download, size)
         table.downloads[key] = download
+        self._downloading[table] = None
 
     def _reserve(self, table: Table, key: str | int, download: Download, size: int) -> None:
         if excess := self._excess(table, key, size - download.size, slack=_SLACK):
@@ -161,6 +178,8 @@ class Variables:
     def _end_download(self, table: Table, key: str | int) -> None:
         if download := table.downloads.pop(key, None):
             self._spend(table, -download.size)
+            if not table.downloads:
+                del self._downloading[table]
 
     def _take(
         self, peer: Peer, table: Table, key: str | int, counter: int, data: bytes, on_demand: bool
@@ -179,7 +198,7 @@ class Variables:
 
     def abandon_downloads(self, source: int) -> None:
         """Stop expecting values from a machine that has left, or no longer hosts."""
-        for table in self.tables(list(self._core.roster.players.values())):
+        for table in list(self._downloading):
             for key in [k for k, download in table.downloads.items() if download.source == source]:
                 self._end_download(table, key)
 
@@ -225,13 +244,24 @@ class Variables:
         report: bool = True,
     ) -> None:
         self._supersede_download(table, key, counter)
-        old = table.entries.get(key)
-        table.erase(key, counter)
-        if old:
+        table.note_deletion(key, counter)
+        self._drop(table, key, report=report)
+        self._spread(table, key, source)
+
+    def _drop(self, table: Table, key: str | int, *, report: bool) -> None:
+        if old := table.entries.pop(key, None):
+            del table.values[key]
             self._spend(table, -old.cost)
             if report:
                 self._report(table, key, None)
-        self._spread(table, key, source)
+
+    def _adopt(self, table: Table, census: p.Census, source: Peer | None) -> None:
+        entries, downloads = table.adopt(census)
+        for key in entries:
+            self._drop(table, key, report=True)
+        for key in downloads:
+            self._end_download(table, key)
+        self._core.feeds.mark_census(self._audience(table, source), table.owner)
 
     def _report(self, table: Table, key: str | int, value: Any) -> None:
         core = self._core
@@ -239,12 +269,14 @@ class Variables:
             core.events.append(VarChanged(core.roster.players.get(table.owner), key, value))
 
     def _spread(self, table: Table, key: str | int, source: Peer | None) -> None:
+        if audience := self._audience(table, source):
+            self._core.feeds.mark(audience, table.owner, key, on_demand=False)
+
+    def _audience(self, table: Table, source: Peer | None) -> list[Peer]:
         core = self._core
         if (source and not core.is_host) or table.owner in core.seats.pending:
-            return
-        for peer in core.role.audience():
-            if peer is not source:
-                core.feeds.mark(peer, table.owner, key, on_demand=False)
+            return []
+        return [peer for peer in core.role.audience() if peer is not source]
 
     def _spend(self, table: Table, cost: int) -> None:
         self._spent[table.machine] += cost

@@ -30,6 +30,9 @@ class Vars(MutableMapping[str | int, Any]):
     def __getitem__(self, key: str | int) -> Any:
         return self.table.values[key]
 
+    def __contains__(self, key: object) -> bool:
+        return key in self.table.values
+
     def __iter__(self) -> Iterator[str | int]:
         return iter(list(self.table.values))
 
@@ -42,6 +45,12 @@ class Vars(MutableMapping[str | int, Any]):
     def __delitem__(self, key: str | int) -> None:
         with self._core.acting():
             self._core.variables.delete(self.table, key)
+
+    def clear(self) -> None:
+        """Delete every variable."""
+        with self._core.acting():
+            for key in self:
+                self._core.variables.delete(self.table, key)
 
     def setdefault(self, key: str | int, default: Any = None) -> Any:
         """Return a variable, first writing `default` if there is none. The result is read-only."""

@@ -48,6 +48,7 @@ class Network(Entrance):
         self.touched: dict[Machine, None] = {}
         """Machines whose deadlines may have changed since they were scheduled."""
         self._rng = Random(seed)
+        self._by_platform: dict[object, Machine] = {}
         self._blocked: set[tuple[Machine, Machine]] = set()
         self._agenda: list[tuple[float, int, Callable[..., None], tuple[Any, ...]]] = []
         self._order = itertools.count()
@@ -64,6 +65,7 @@ class Network(Entrance):
         machine = Machine(self, Random(self._rng.getrandbits(64)), router)
         machine.set(**conditions)
         self.machines.append(machine)
+        self._by_platform[machine.platform] = machine
         return machine
 
     def add_router(self, nat: Nat | str, *, hairpin: bool = False, timeout: float = 30.0) -> Router:
@@ -82,9 +84,8 @@ class Network(Entrance):
         """Return the machine that a session runs on."""
         if isinstance(session, Machine):
             return session
-        for machine in self.machines:
-            if machine.platform is session._node.platform:
-                return machine
+        if machine := self._by_platform.get(session._node.platform):
+            return machine
         raise InvalidArgument(f"{session!r} is not on this network")
 
     def new_ip(self) -> str:
