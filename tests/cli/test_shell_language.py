@@ -62,6 +62,7 @@ def test_a_prefix_picks_the_first_match(run, prefix, name):
         ("set THEVAR 0x1f\nassert thevar == 037\nassert 31 != -31\nassert 1 < 2", 0, ""),
         ("\nassert n_players > 0", 3, "line 2: assertion failed: n_players > 0, which is 0 > 0"),
         ("wait n_players == 1 0.05", 3, "assertion failed"),
+        ("host a\nnew a\nnew b\nsend a b 3\nwait n_messages == 2 1", 0, ""),
         ("frobnicate", 1, "unknown command"),
         ("host", 1, "usage: host NAME [MAX]"),
         ("assert 1 == 1 #note", 1, "a comment starts with a # that stands alone"),
@@ -109,6 +110,7 @@ def test_every_command_of_one_machine(run):
         statinit
         send ada red 3
         wait n_messages == 4
+        assert n_messages == 4
         statprint
         gdelplayer red bo
         assert n_members == 0

@@ -133,6 +133,13 @@ def test_a_wrong_password_sets_the_error(shell):
     output(shell("joinany\nassert n_players == 1", "--password right"))
 
 
+def test_on_a_driver_without_discovery_a_shell_joins_at_its_address(shell):
+    host = shell(f"{HOST}sleep 200", "--at tcp://127.0.0.1:0")
+    address = host.stdout.readline().split()[-1]
+    joined = "assert n_players == 1\ndpClose\n"
+    output(shell(f"join den\n{joined}joinany\n{joined}", f"--at {address}"))
+
+
 def test_only_shells_obey_remotequit_and_only_the_command_says_it(shell):
     with anetpy.host("den", game="55", player="game", at="loopback://den") as game:
 

@@ -12,6 +12,7 @@ from anetpy.cli.gtest.state import Shell
 command = Commands()
 
 _PATIENCE = 30.0
+_ONLY_GROW = ("n_messages", "n_leaves")
 _COMPARISONS: dict[str, Callable[[int, int], bool]] = {
     "==": operator.eq,
     "!=": operator.ne,
@@ -58,6 +59,8 @@ def wait(
     elif op is None or b is None:
         raise Fatal("usage: wait, or wait A OP B [SECS]")
     else:
+        if op == "==" and values.variable_named(a) in _ONLY_GROW:
+            op = ">="  # One poll can take it past the number, and it would never come back.
         shell.until(lambda: _holds(shell, a, op, b), secs)
         assert_(shell, a, op, b)
 

@@ -9,6 +9,7 @@ from anetpy.cli.gtest.language import Commands, Failed, Result, Text
 from anetpy.cli.gtest.state import Shell
 from anetpy.cli.looking import nearby
 from anetpy.cli.output import milliseconds
+from anetpy.driver import Driver
 from anetpy.launch.handover import FREEZE_FILE
 from anetpy.node.opening import Wanted
 from anetpy.node.registry import complete_address, driver_class
@@ -31,7 +32,16 @@ def enumtransports(shell: Shell) -> None:
 @command("dpCreate")
 def load(shell: Shell) -> None:
     """Check that the driver loads."""
-    driver_class(complete_address(shell.options.at or "udp://")[0])
+    _driver(shell)
+
+
+def _driver(shell: Shell) -> type[Driver]:
+    return driver_class(complete_address(shell.options.at or "udp://")[0])
+
+
+def _only_place(shell: Shell) -> str | None:
+    """Return the shell's address if there is nothing to look through, as on a cable."""
+    return None if shell.server or _driver(shell).capabilities.broadcast else shell.options.at
 
 
 @command("dpDestroy")
@@ -137,6 +147,8 @@ def find(shell: Shell, name: str) -> SessionInfo | str:
         return info
     if "://" in name:
         return name
+    if place := _only_place(shell):
+        return place
     _look(shell, until_named=name)
     if info := values.by_name(shell.listed, name):
         return info
@@ -184,7 +196,7 @@ def joinany(
     elif address is not None and address != "0":
         _join(shell, address)
     else:
-        _join(shell, anetpy.ANY if shell.server else _fullest(shell))
+        _join(shell, anetpy.ANY if shell.server else _only_place(shell) or _fullest(shell))
 
 
 def _fullest(shell: Shell) -> SessionInfo:
@@ -230,10 +242,10 @@ def enable_new_players(shell: Shell, on: bool) -> None:
 @command()
 def scap(shell: Shell, flags: int = 0) -> None:
     """Show what the driver can carry, and the limits on messages."""
-    scheme, _ = complete_address(shell.options.at or "udp://")
-    facts = structs.asdict(driver_class(scheme).capabilities) | {
+    driver = _driver(shell)
+    facts = structs.asdict(driver.capabilities) | {
         "reliable_message": limits.RELIABLE_MESSAGE,
         "unreliable_message": limits.UNRELIABLE_MESSAGE,
         "players": limits.PLAYERS,
     }
-    shell.say(f"{scheme}: {', '.join(f'{name} {value}' for name, value in facts.items())}")
+    shell.say(f"{driver.scheme}: {', '.join(f'{name} {value}' for name, value in facts.items())}")
