@@ -18,8 +18,9 @@ _LOSS_REACH = 4  # One slot holds too few packets: its loss would leap from none
 _STYLE = """
 :root { color-scheme: light dark; --faint: color-mix(in srgb, currentColor 15%, transparent) }
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 60em; margin: 2em auto; padding: 0 1em }
-h1, td:first-child, li { overflow-wrap: anywhere }
-tr > :not(:first-child) { white-space: nowrap }
+h1, li, td { overflow-wrap: anywhere }
+td:first-child { min-width: 7em }
+tr > :nth-child(n+3) { white-space: nowrap }
 h1 { margin-bottom: 0 }
 h2 { font-size: 1.1em; margin: 1.8em 0 0 }
 p { margin: 0 0 .5em; opacity: .75 }
@@ -83,27 +84,15 @@ def _links_table(summary: Summary, links: dict[int, Tally]) -> str:
             summary.label(link),
             summary.states[link].address if link in summary.states else "",
             milliseconds(tally.rtt),
-            percent(tally.loss),
-            percent(tally.loss_in),
-            f"{tally.sent.packets:,}",
-            f"{tally.lost:,}",
+            f"{percent(tally.loss)} of {tally.awaited:,}",
+            f"{percent(tally.loss_in)} of {tally.received.packets + max(tally.missed, 0):,}",
             byte_count(tally.sent.size),
             byte_count(tally.received.size),
         )
         for link, tally in links.items()
     ]
-    headings = [
-        "To",
-        "Address",
-        "RTT",
-        "Loss out",
-        "Loss in",
-        "Packets",
-        "Lost",
-        "Sent",
-        "Received",
-    ]
-    note = "Packets and Lost count those sent." if rows else "This machine had no link to another."
+    headings = ["To", "Address", "RTT", "Loss out", "Loss in", "Sent", "Received"]
+    note = "Loss is a share of packets." if rows else "This machine had no link to another."
     return _section("Links", note, _table(headings, rows))
 
 

@@ -169,7 +169,9 @@ def test_the_report_is_one_page_in_which_names_stay_text(anet):
     assert "script" not in page.tags
     assert not {"src", "href"} & page.attributes
     expected = {"<i>tanks", "<script>x</script>[red] [2J", "channel 130", "channel 7"}
-    assert expected | {str(host.stats.datagrams_lost)} <= set(page.texts)
+    assert expected <= set(page.texts)
+    losses = [float(text.partition("%")[0]) for text in page.texts if "% of " in text]
+    assert losses == pytest.approx([10, 10], abs=3)
 
 
 def test_a_report_can_be_made_of_a_trace_that_is_empty_or_cut_short(anet):
