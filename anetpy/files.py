@@ -96,7 +96,9 @@ def _numbered(number: int, line: str) -> str:
         return ""
     if header := re.match(r"\[([^]]+)]", line):
         return f"[{header[1].strip().lower() or ' '}]"
-    return f"{number} {line}"
+    # configparser takes quadratic time over a run of spaces in a key.
+    key = re.split("[=:]", line, maxsplit=1)[0]
+    return f"{number} {' '.join(key.split())}{line[len(key) :]}"
 
 
 def _bare(value: str) -> str:
