@@ -7,8 +7,8 @@ import sys
 
 if sys.platform == "win32":
     raise ImportError("virtual cables and modems need pseudo-terminals, which Windows lacks")
-else:
-    from anetpy_drivers.virtual.cable import Cable
-    from anetpy_drivers.virtual.modems import ModemPair
 
-    __all__ = ["Cable", "ModemPair"]
+from anetpy_drivers.virtual.cable import Cable
+from anetpy_drivers.virtual.modems import ModemPair
+
+__all__ = ["Cable", "ModemPair"]

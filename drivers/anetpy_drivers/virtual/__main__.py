@@ -9,8 +9,6 @@ import typer
 from anetpy_drivers.serial_address import BAUD_RANGE
 from anetpy_drivers.virtual import Cable, ModemPair
 
-assert sys.platform != "win32"  # Tells type checkers to pass over the rest.
-
 Baud = Annotated[int, typer.Option(min=BAUD_RANGE[0], max=BAUD_RANGE[-1], help="The line's speed.")]
 Noise = Annotated[float, typer.Option(min=0, max=1, help="The share of bytes to corrupt.")]
 
@@ -30,6 +28,8 @@ def modems(baud: Baud = 33_600, noise: Noise = 0.0) -> None:
 
 
 def _run(hardware: Cable | ModemPair) -> None:
+    if sys.platform == "win32":
+        raise NotImplementedError
     endings = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
     signal.pthread_sigmask(signal.SIG_BLOCK, endings)
     with hardware:

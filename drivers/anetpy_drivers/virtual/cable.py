@@ -1,10 +1,6 @@
 """A virtual null-modem cable."""
 
-import sys
-
 from anetpy_drivers.virtual.parts import Hardware
-
-assert sys.platform != "win32"  # Tells type checkers to pass over the rest.
 
 
 class Cable(Hardware):

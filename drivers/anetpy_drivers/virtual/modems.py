@@ -13,8 +13,6 @@ from enum import Enum, auto
 
 from anetpy_drivers.virtual.parts import Hardware, Jack, Wire
 
-assert sys.platform != "win32"  # Tells type checkers to pass over the rest.
-
 NUMBER = "5550100"
 FAILING_NUMBERS = {
     "5550101": "BUSY",
@@ -84,6 +82,8 @@ class Modem:
         # A pseudo-terminal has no DTR, but it shows what a real port's would do.
         if self._jack.in_use or not self._settings["&D"]:
             return False
+        if sys.platform == "win32":
+            raise NotImplementedError
         master = self._jack.master
         return master is None or bool(termios.tcgetattr(master)[2] & termios.HUPCL)
 

@@ -16,8 +16,6 @@ from typing import Self
 
 from anetpy_drivers.serial_port import BITS_PER_BYTE
 
-assert sys.platform != "win32"  # Tells type checkers to pass over the rest.
-
 _BUSY_TICK = 0.002
 _IDLE_TICK = 0.02
 _UART_BUFFER = 4096
@@ -33,6 +31,8 @@ class Jack:
         self.plug_in()
 
     def plug_in(self) -> None:
+        if sys.platform == "win32":
+            raise NotImplementedError
         if self.master is None:
             self.master, slave = os.openpty()
             tty.setraw(slave)
