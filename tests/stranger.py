@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from noise.connection import Keypair, NoiseConnection
 
 KNOCK, COOKIE, HELLO, REPLY, FINISH, REFUSAL, RESTART = range(1, 8)
-SIGNAL, RESET, HANDSHAKE = 0xFC, 0xFD, 0xFE
+PART, SIGNAL, RESET, HANDSHAKE = 0xFB, 0xFC, 0xFD, 0xFE
 TOKEN = bytes(range(0x11, 0x19))
 LINK_ID = bytes.fromhex("abcdef")
 PRIVATE_KEY = bytes(range(32))
@@ -43,6 +43,11 @@ def _cipher(secret, number):
 def packet(secret, link_id, number, frames):
     sealed = _cipher(secret, number).encrypt(number.to_bytes(12), frames, None)
     return link_id + (number % 0x10000).to_bytes(2) + sealed
+
+
+def parts(whole, size):
+    shares = [whole[start : start + size] for start in range(0, len(whole), size)]
+    return [bytes([PART, *whole[:3], whole[4], len(shares)]) + share for share in shares]
 
 
 def signal(secret, link_id, body):

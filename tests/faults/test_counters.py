@@ -1,5 +1,6 @@
 """Every number on the wire is the low end of a larger one. Here each of them wraps."""
 
+import itertools
 import random
 
 from anetpy import HOST, Delivery
@@ -11,7 +12,7 @@ MIB = 1 << 20
 
 
 def test_packet_numbers_wrap_and_an_ack_from_the_lap_before_arrives():
-    net = Network(1, delay=0.002, loss=0.001)
+    net = Network(1, delay=0.002, loss=0.003)
     host, guest = party(net)
     withheld = []
     guest.send(HOST, b"first")
@@ -20,15 +21,15 @@ def test_packet_numbers_wrap_and_an_ack_from_the_lap_before_arrives():
     net.tap = None
     assert withheld[0][0] == host.address
     assert received(host) == [b"first"]
-    blocks = [random.Random(seed).randbytes(MIB) for seed in range(3)]
-    for number in range(78):
-        guest.send(HOST, blocks[number % 3])
+    sealer = guest._core.role.leader.link.sender.sealer
+    blocks = itertools.cycle(random.Random(seed).randbytes(MIB) for seed in range(3))
+    while sealer.number < 68_000:
+        guest.send(HOST, block := next(blocks))
         while not (arrived := received(host)):
-            if guest.stats.datagrams_sent > 65_000:
+            if sealer.number > 65_000:
                 net.inject(*withheld[0])
             net.run(0.002)
-        assert arrived == [blocks[number % 3]]
-    assert guest.stats.datagrams_sent > 1 << 16
+        assert arrived == [block]
 
 
 def wind_forward(sending, receiving, channel):

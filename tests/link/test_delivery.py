@@ -4,9 +4,10 @@ import random
 
 import pytest
 
-from anetpy import ALL, Config, Message
+from anetpy import ALL, HOST, Config, Message
 from anetpy.sim import Network
-from simulated import only, party
+from simulated import only, party, received
+from stranger import PART
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -28,3 +29,34 @@ def test_messages_arrive_once_in_order_and_intact_at_half_loss(seed, trouble):
         assert sorted(arrived, key=lambda pair: pair[0]) == sorted(
             sent[sender], key=lambda pair: pair[0]
         )
+
+
+def mangle_parts(rng):
+    def tap(source, destination, datagram):
+        if datagram[0] != PART or rng.random() < 0.9:
+            return None
+        head = datagram[:4] + rng.choice([datagram[4:6], rng.randbytes(2), datagram[4:5] + b"\0"])
+        return [(head + datagram[6:])[: rng.choice([5, 6, 7, 30, 1200])], datagram]
+
+    return tap
+
+
+@pytest.mark.parametrize("trouble", ["mangling", "loss", "reordering", "small mtu", "a move"])
+def test_long_packets_give_way_when_a_fast_path_turns_bad(trouble):
+    net, rng, first_bytes = Network(1, delay=0.001), random.Random(1), []
+    host, guest = party(net)
+    guest.send(HOST, data := rng.randbytes(4 << 20))
+    net.tap = lambda source, destination, datagram: first_bytes.append(datagram[0])
+    net.run_until(lambda: first_bytes[-1:] == [PART])
+    net.tap = mangle_parts(rng) if trouble == "mangling" else None
+    match trouble:
+        case "loss":
+            net.set(loss=0.2)
+        case "reordering":
+            net.set(reorder=0.2, duplicate=0.2, jitter=0.001)
+        case "small mtu":
+            net.set(mtu=1000)
+        case "a move":
+            net.machine(guest).move()
+    net.run_until(lambda: not guest.stats.queued, timeout=10)
+    assert received(host) == [data]

@@ -20,7 +20,8 @@ from stranger import LINK_ID, TOKEN, Party, Socket
 
 PAGE = Path(__file__).parents[2] / "docs" / "protocol.md"
 EXAMPLES = re.findall(r"\| `([0-9a-f ]+)` \|$", PAGE.read_text("utf-8"), re.MULTILINE)
-KNOCK, REFUSAL, PACKET, RESET, HEARTBEAT, *FRAMES, ACK, ACK_WITH_GAPS = map(bytes.fromhex, EXAMPLES)
+KNOCK, REFUSAL, PACKET, RESET, *PARTS, HEARTBEAT = map(bytes.fromhex, EXAMPLES[:7])
+*FRAMES, ACK, ACK_WITH_GAPS = map(bytes.fromhex, EXAMPLES[7:])
 PING = b"\x03"
 PATH = 0, "stranger"
 
@@ -67,6 +68,7 @@ def test_a_guest_knocks_and_a_host_refuses_and_resets_as_documented():
 
 def test_the_second_implementation_seals_and_signs_as_documented():
     assert stranger.packet(bytes(32), LINK_ID, 261, PING) == PACKET
+    assert stranger.parts(PACKET, 11) == PARTS
     assert stranger.signal(bytes(32), LINK_ID, struct.pack(">BIQB", 1, 1, 262, 4)) == HEARTBEAT
 
 
@@ -78,6 +80,12 @@ def test_the_documented_frames_are_understood(wire):
     assert b"\x05" + challenge[1:] in wire.say(challenge)
     wire.say(farewell)
     assert wire.host.events == [(Reason.LEFT, "bye")]
+
+
+def test_a_long_packet_is_joined_from_its_parts(wire):
+    record = Random(1).randbytes(4000)
+    wire.exchange(*stranger.parts(wire.party.seal(b"\x80\0\0\x80\x7d" + record), 1194))
+    assert wire.host.records == [(0, 0, record)]
 
 
 def test_the_documented_frames_are_sent(wire):
