@@ -170,7 +170,7 @@ class Replica(Generic[State]):
             try:
                 encoded = zlib.decompressobj().decompress(self._snapshot, limits.RELIABLE_MESSAGE)
                 self.state = msgspec.msgpack.decode(encoded, type=type(self.state))
-            except (zlib.error, msgspec.DecodeError, RecursionError) as error:
+            except (zlib.error, msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
                 yield from self._give_up(Reason.PROTOCOL_ERROR, f"unreadable game state: {error}")
                 return
             held, self._held, self._snapshot, self.caught_up = self._held, None, None, True

@@ -13,7 +13,7 @@ import signal
 import sys
 import time
 from contextlib import suppress
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from threading import Thread
 from typing import IO, Any
@@ -24,6 +24,11 @@ import anetpy
 from anetpy_games import child
 from gamenet import games, player
 from gamenet.protocol import GAME, LOCALLY, MESSAGES, Exited, Start, Stop
+
+if sys.platform == "win32":
+    from multiprocessing.connection import PipeConnection as Connection
+else:
+    from multiprocessing.connection import Connection
 
 LEAVING_SECONDS = 0.5
 """How long a stopped player has to go by itself."""

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from kamikaze import protocol as p
 from kamikaze.protocol import Phase
-from kamikaze.world import MOST_SEATS, NOBODY, STEP_SECONDS, Action, Cell, Tile, Verb, World
+from kamikaze.world import NOBODY, STEP_SECONDS, Action, Cell, Tile, Verb, World
 
 MOST_STEPS_AHEAD = 8
 FRAME_SLACK = 0.03
@@ -98,9 +98,9 @@ class Client:
             case p.Table(grid):
                 self.world = World(grid)
                 self._unanswered.clear()
-            case p.Players(seats) if len(seats) <= MOST_SEATS:
+            case p.Players(seats) if self.world.can_seat(seats):
                 self.world.seats = seats
-            case p.Items(items):
+            case p.Items(items) if all(item.at in self.world.tiles for item in items):
                 for item in items:
                     self.world.put(item, self.now)
             case p.AskReady():

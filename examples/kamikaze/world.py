@@ -12,6 +12,7 @@ from msgspec import Struct
 
 MOST_SEATS = 8
 NOBODY = -1
+_MOST_COUNTED = 1_000_000
 STEP_SECONDS = 0.15
 FUSE_SECONDS = 3.0
 FLAME_SECONDS = 0.5
@@ -133,6 +134,15 @@ class World:
             and self.occupant(end) in (None, seat)
         )
 
+    def can_seat(self, seats: list[Seat]) -> bool:
+        """Whether a list from the host could be this world's: its seats are laid only once."""
+        count_fits = len(seats) == len(self.seats) if self.seats else len(seats) <= MOST_SEATS
+        return count_fits and all(
+            seat.at in self.tiles
+            and all(0 <= each <= _MOST_COUNTED for each in (seat.lives, seat.bombs, seat.reach))
+            for seat in seats
+        )
+
     def can_bomb(self, seat: int, cell: Cell) -> bool:
         lit = sum(item.seat == seat for item in self.items.values())
         return cell not in self.items and lit < self.seats[seat].bombs
@@ -157,6 +167,10 @@ class World:
     def apply(self, action: Action, now: float) -> None:
         """Carry an action out. Raises LookupError if it names something that is not there."""
         at = action.at
+        if at not in self.tiles:
+            raise LookupError(at)
+        if action.verb in (Verb.PLAYER_MOVE, Verb.PLAYER_DAMAGE) and action.op < 0:
+            raise LookupError(action.op)
         match action.verb:
             case Verb.BOMB_PLACED:
                 if (seat := self.occupant(at)) is None:
@@ -173,6 +187,7 @@ class World:
                 self.seats[action.op].lives -= 1
                 self.shields[action.op] = now + SHIELD_SECONDS
             case Verb.ITEM_ERASE:
+                self.fuses.pop(at, None)
                 self._take(self.items.pop(at))
             case Verb.GROUND_DAMAGE:
                 self.tiles[at] = DAMAGED[self.tiles[at]]

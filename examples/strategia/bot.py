@@ -89,7 +89,7 @@ def _campaign(
             yield p.Field(end)
         elif soldiers > defences[end]:
             yield p.Move(start, end, soldiers)
-    if not foreign:
+    if around and not foreign:
         steps = _steps_to_border(report)
         yield p.Move(start, min(around, key=lambda place: steps.get(place, 0)), soldiers)
 

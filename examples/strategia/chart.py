@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 from anetpy_games.command import printable
 from strategia.rules import HEIGHT, WIDTH, Building, Land, Report, Terrain
+from strategia.words import name_of
 
 Styled: TypeAlias = list[tuple[str, str]]
 
@@ -44,10 +45,11 @@ def _affairs(report: Report, is_paused: bool) -> list[Styled]:
         f"Gold: {realm.gold}",
         f"People: {realm.people}, with room for {report.room}",
         f"  {jobs.farm} farm, {jobs.mine} mine, {jobs.drill} drill, {idle} idle",
+        "" if realm.fallen else f"Your castle: {name_of(realm.castle)}",
     ]
     players: Styled = []
     for seat, name in enumerate(report.names):
         label = "You" if seat == report.seat else printable(name)[:7]
         players += [(_style(seat), f" {label} "), ("", " ")]
     turn = f"Turn {report.turn} of {report.last_turn}{', paused' * is_paused}"
-    return [[("bold", turn)], *([("", line)] for line in lines), [], players]
+    return [[("bold", turn)], *([("", line)] for line in lines), players]

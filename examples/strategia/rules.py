@@ -93,6 +93,11 @@ class Report(Struct, frozen=True):
     room: int
     lands: dict[Place, Land]
 
+    def __post_init__(self) -> None:
+        """It comes from the kernel, so it is checked as it is decoded."""
+        if self.lands.keys() != {(x, y) for x in range(WIDTH) for y in range(HEIGHT)}:
+            raise ValueError("a report must hold every field of the map")
+
 
 class Standing(Struct, frozen=True):
     name: str

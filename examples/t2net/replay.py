@@ -8,14 +8,16 @@ from __future__ import annotations
 
 import zlib
 from datetime import datetime
-from itertools import count
+from itertools import count, pairwise
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 import platformdirs
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from t2net.rules import Game, IllegalPlay, Outcome, Play, Rules
+from t2net.rules.plays import Number
 from t2net.views import Badge, FieldView, Pose, Poses
 
 MAGIC = b"T2net replay\n"
@@ -24,6 +26,9 @@ SUFFIX = ".t2r"
 MOST_BYTES = 32 * 1024 * 1024
 MOST_STEPS_WITH_POSES = 200_000
 """Beyond this many steps, a recording keeps only the plays."""
+MOST_STEPS = 1_000_000
+"""A step takes 25 times its size in memory, and a file may pack a thousand into a few bytes."""
+_DAMAGE = (zlib.error, msgspec.DecodeError, UnicodeDecodeError, IllegalPlay, RecursionError)
 
 
 class ReplayError(Exception):
@@ -31,17 +36,17 @@ class ReplayError(Exception):
 
 
 class Step(Struct, frozen=True, array_like=True):
-    ms: int
+    ms: Annotated[int, Meta(ge=0)]
     """The time played so far, pauses left out."""
     number: int
     play: Play | Pose
 
 
 class Replay(Struct):
-    players: dict[int, Badge]
+    players: dict[Number, Badge]
     start: Game
     """The game when recording began: a late spectator's is under way."""
-    steps: list[Step]
+    steps: Annotated[list[Step], Meta(max_length=MOST_STEPS)]
     end: Game
 
     @classmethod
@@ -79,7 +84,7 @@ class Replay(Struct):
             encoded = zlib.decompressobj().decompress(body, MOST_BYTES)
             replay = msgspec.msgpack.decode(encoded, type=cls)
             replay._verify()
-        except (zlib.error, msgspec.DecodeError, IllegalPlay, RecursionError) as error:
+        except _DAMAGE as error:
             raise ReplayError(f"{path} is damaged: {error}") from error
         return replay
 
@@ -87,6 +92,8 @@ class Replay(Struct):
         game = self.start.copy()
         if not game.is_well_formed or self.players.keys() != game.boards.keys():
             raise IllegalPlay("its fields do not match its rules and players")
+        if any(earlier.ms > later.ms for earlier, later in pairwise(self.steps)):
+            raise IllegalPlay("its plays are not in the order of their times")
         for step in self.steps:
             if not isinstance(step.play, Pose):
                 game.apply(step.number, step.play)

@@ -20,8 +20,8 @@ class Phase(Enum):
 class Badge(Struct, frozen=True, array_like=True):
     """Who sits behind a field."""
 
-    name: str
-    team: str
+    name: Annotated[str, Meta(max_length=64)]
+    team: Annotated[str, Meta(max_length=64)]
     is_bot: bool
 
 

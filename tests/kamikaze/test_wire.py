@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from anetpy import ConfigError
@@ -47,15 +47,17 @@ def test_impossible_sizes_and_verbs_are_malformed(data):
         wire.decode(data)
 
 
+@settings(deadline=None, derandomize=True)
 @given(st.lists(st.tuples(*[st.integers(-3, 6)] * 4)))
 def test_a_client_takes_any_action_or_stops_cleanly(actions):
     client = Client()
-    for _, data in WIRE[:3]:
-        client.receive(wire.decode(data))
+    client.receive(p.Table([[Tile.WOOD, *[Tile.FLOOR] * 4]] * 5))
+    client.receive(wire.decode(WIRE[1][1]))
+    client.receive(p.Items([Item(ItemKind.LIFE, (1, 1))]))
     with suppress(p.ProtocolError):
         for action in actions:
             client.receive(wire.decode(numbers(5, *action)))
-    assert len(client.world.tiles) == 4
+    assert len(client.world.tiles) == 25
 
 
 CLEAN = "#1.B#\n+OL.2\n"

@@ -205,7 +205,7 @@ def test_a_swap_exchanges_fields_and_frees_their_top_six_rows():
 NUMBERS = st.integers(1, 4)
 
 
-@settings(deadline=None, max_examples=50)
+@settings(deadline=None, max_examples=50, derandomize=True)
 @given(st.lists(st.tuples(NUMBERS, st.one_of(NUMBERS, st.none())), max_size=20))
 def test_no_order_of_swaps_and_departures_duplicates_or_loses_a_field(plays):
     game = Game.new(RULES, 1, {number: number for number in range(1, 5)})

@@ -28,41 +28,43 @@ from t2net.rules.plays import (
     Landed,
     LevelRose,
     LevelUp,
+    Number,
     Outcome,
     Place,
     Play,
     Resign,
     Use,
 )
-from t2net.rules.settings import MAX_LEVEL, Rules
+from t2net.rules.settings import MAX_INVENTORY, MAX_LEVEL, MAX_PLAYERS, Count, Rules
 
 LINES_ADDED = {2: 1, 3: 2, 4: 4, 5: 5}
+_MOST_ROWS = 30
 
 
 class Board(Struct):
     """One player's part of a game."""
 
-    number: int
-    team: int
-    field: Field
-    inventory: tuple[Special, ...] = ()
+    number: Number
+    team: Number
+    field: Annotated[Field, Meta(max_length=_MOST_ROWS)]
+    inventory: Annotated[tuple[Special, ...], Meta(max_length=MAX_INVENTORY)] = ()
     """The current special comes first."""
     alive: bool = True
-    placed: int = 0
-    lines: int = 0
-    lines_added: int = 0
-    hits: int = 0
+    placed: Count = 0
+    lines: Count = 0
+    lines_added: Count = 0
+    hits: Count = 0
     """How often the field was attacked, which names the dice for the next time."""
 
 
 class Game(Struct):
     rules: Rules
     seed: int
-    boards: dict[int, Board]
-    level: int
-    out: tuple[int, ...] = ()
+    boards: dict[Number, Board]
+    level: Annotated[int, Meta(ge=1, le=MAX_LEVEL)]
+    out: Annotated[tuple[int, ...], Meta(max_length=MAX_PLAYERS)] = ()
     """The players who have lost, earliest first."""
-    risen: Annotated[int, Meta(ge=0)] = 0
+    risen: Count = 0
     """The lines that sudden death has added."""
 
     @classmethod
@@ -86,8 +88,12 @@ class Game(Struct):
     @property
     def is_well_formed(self) -> bool:
         """Whether a game that was read from outside is one that the rules can go on with."""
-        return bool(self.boards) and all(
+        lost = sorted(number for number, board in self.boards.items() if not board.alive)
+        if not self.boards or sorted(self.out) != lost:
+            return False
+        return all(
             board.number == number
+            and len(board.inventory) <= self.rules.inventory_size
             and [len(row) for row in board.field] == [self.rules.width] * self.rules.height
             and all(cell in CELLS for row in board.field for cell in row)
             for number, board in self.boards.items()

@@ -9,6 +9,7 @@ MAX_LEVEL = 20
 MAX_INVENTORY = 20
 
 Seed = Annotated[int, Meta(ge=0, le=2**63 - 1)]
+Count = Annotated[int, Meta(ge=0, le=2**31 - 1)]
 
 
 class Rules(Struct, frozen=True, kw_only=True):

@@ -17,6 +17,8 @@ from anetpy import Player
 from t2net.notices import GameStarted, Info, Notice, Paused, Result, SeriesOver
 from t2net.rules import MAX_PLAYERS, Game, LevelUp, Outcome, Play, Resign, Settings, points
 from t2net.rules.dice import Dice
+from t2net.rules.plays import Number
+from t2net.rules.settings import Count
 from t2net.table import messages as m
 from t2net.views import Badge, Phase
 
@@ -28,9 +30,9 @@ class Seat(Struct, frozen=True):
 
 
 class Score(Struct, frozen=True):
-    points: int = 0
-    team_points: int = 0
-    games: int = 0
+    points: Count = 0
+    team_points: Count = 0
+    games: Count = 0
 
 
 class Series(Struct):
@@ -68,16 +70,25 @@ class State(Struct):
     host: int = 0
     controller: int | None = None
     """The machine, besides the host's, that may start, pause and configure."""
-    seats: dict[int, Seat] = field(default_factory=dict)
+    seats: dict[Number, Seat] = field(default_factory=dict)
     scores: dict[str, Score] = field(default_factory=dict)
     """By name, so that a player who comes back finds theirs."""
     phase: Phase = Phase.LOBBY
     series: Series = field(default_factory=Series)
-    serial: int = 0
+    serial: Count = 0
     """How many games have been started."""
     game: Game | None = None
     lineup: dict[int, Seat] = field(default_factory=dict)
     """The seats as they were when `game` began."""
+
+    def __post_init__(self) -> None:
+        """A late joiner's state comes from the host, so it is checked as it is decoded."""
+        if self.game is None:
+            is_sound = self.phase is Phase.LOBBY
+        else:
+            is_sound = self.game.is_well_formed and self.lineup.keys() == self.game.boards.keys()
+        if not is_sound:
+            raise ValueError("the game does not match its rules and players")
 
     def number_of(self, player: int) -> int | None:
         return next((n for n, seat in self.seats.items() if seat.player == player), None)

@@ -5,6 +5,7 @@ wildcards. Whatever a theme leaves out comes from the default theme; whatever it
 too, and is listed in `Theme.problems`.
 """
 
+import os
 import re
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -22,6 +23,8 @@ Files = tuple[Path, ...]
 BUILT_IN = Path(__file__).parent / "themes"
 DEFAULT = BUILT_IN / "Midnight.t2t"
 MAX_TEAM_BITMAPS = 64
+# Or a name such as */../*/../* would match ever more folders, and ../*/*/* search the disk.
+_MOST_PARTS, _MOST_FOLDERS = 12, 16
 BITMAPS = ("background", "score", "invent", "game", "pieces", "blocks", "blockletters", "letters")
 SOUNDS = (
     *("gamestart", "gameover", "gamewon", "piecedown", "pieceinplace", "bonus", "lines"),
@@ -63,13 +66,16 @@ def load(name_or_path: str) -> Theme:
 
 def find_files(folder: Path, name: str) -> Files:
     """Return the files that a name from a theme stands for."""
-    places = [folder]
-    for part in filter(None, re.split(r"[\\/]", name)):
+    places, parts = [folder], list(filter(None, re.split(r"[\\/]", name)))
+    if len(parts) > _MOST_PARTS:
+        return ()
+    for part in parts:
+        places = [place for place in places if os.path.isdir(place)][:_MOST_FOLDERS]
         if part in (".", ".."):
             places = [place / part for place in places]
         else:
             places = [entry for place in places for entry in _matches(place, part)]
-    return tuple(place for place in places if place.is_file())
+    return tuple(place for place in places if os.path.isfile(place))
 
 
 def _matches(folder: Path, part: str) -> list[Path]:
