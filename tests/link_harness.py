@@ -13,15 +13,12 @@ UDP = Capabilities(overhead=28, mesh=True)
 class Peer:
     """An endpoint, and an owner that writes down what it is told."""
 
-    def __init__(self, net, address, frozen=None):
+    def __init__(self, net, address):
         self.net, self.address = net, address
-        self.records, self.unreliable, self.events, self.opened = [], [], [], []
+        self.records, self.unreliable, self.events = [], [], []
         self.running = True
         entropy = random.Random(net.random.random()).randbytes
-        if frozen is None:
-            self.endpoint = Endpoint(self, entropy=entropy, timeout=15, now=net.now)
-        else:
-            self.endpoint = Endpoint.thaw(self, frozen, entropy=entropy, now=net.now)
+        self.endpoint = Endpoint(self, entropy=entropy, timeout=15, now=net.now)
         net.peers[address] = self
 
     @property
@@ -47,7 +44,7 @@ class Peer:
         return None
 
     def link_opened(self, link, now):
-        self.opened.append(link)
+        pass
 
     def link_records(self, link, channel, records, now):
         self.records += [(channel, kind, payload) for kind, payload in records]
@@ -82,23 +79,6 @@ class Net:
         self._queue = []
         self._order = itertools.count()
 
-    def joined(self, password=None):
-        host, guest = Peer(self, "host"), Peer(self, "guest")
-        host.endpoint.accepting, host.endpoint.password = True, password
-        guest.connect("host", password)
-        self.run_until(lambda: host.opened and guest.opened)
-        self.run(0.5)
-        return host, guest
-
-    def paired(self):
-        one, two = Peer(self, "one"), Peer(self, "two")
-        for peer, other, ids in ((one, two, (1, 2)), (two, one, (2, 1))):
-            key = other.endpoint.public_key
-            peer.endpoint.pair(
-                local_id=ids[0], remote_id=ids[1], remote_key=key, secret=b"s", now=self.now
-            )
-        return one, two
-
     def send(self, source, outgoing):
         for path, datagrams in outgoing:
             assert (
@@ -112,13 +92,7 @@ class Net:
                     heapq.heappush(self._queue, entry)
 
     def run(self, seconds):
-        self._run(lambda: False, self.now + seconds)
-
-    def run_until(self, done, timeout=60):
-        assert self._run(done, self.now + timeout), "it never happened"
-
-    def _run(self, done, end):
-        hasty = 0
+        end, hasty = self.now + seconds, 0
         while True:
             due = []
             while self._queue and self._queue[0][0] <= self.now:
@@ -130,8 +104,8 @@ class Net:
             for address, peer in running.items():
                 self.send(address, peer.endpoint.transmit(self.now))
                 assert peer.endpoint.next_deadline() > self.now
-            if done() or self.now >= end:
-                return bool(done())
+            if self.now >= end:
+                return
             deadlines = [peer.endpoint.next_deadline() for peer in running.values()]
             then = min(end, *deadlines, self._queue[0][0] if self._queue else end)
             hasty = hasty + 1 if then - self.now < 2e-6 else 0
