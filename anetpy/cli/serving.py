@@ -113,7 +113,11 @@ def _obey_signals(running: "GameServer", read_settings: "Callable[[], Settings]"
         else:
             _log.info("the settings have been read again")
 
+    def stop(number: int, _frame: object) -> None:
+        signal.signal(number, signal.SIG_DFL)  # A second one does not wait for a stuck database.
+        hub.stop()
+
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: hub.stop())
+        signal.signal(number, stop)
     if hang_up := getattr(signal, "SIGHUP", None):
         signal.signal(hang_up, lambda *_: hub.soon(reload))

@@ -52,7 +52,7 @@ class Greet(Request[Greeting]):
 
 
 class LoginChanged(Push):
-    """The client's login has ended, or one that was in doubt has turned out to be good."""
+    """The client's login has ended, or the token that it brought has turned out to be good."""
 
     account: Account | None
 

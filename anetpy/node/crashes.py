@@ -9,6 +9,7 @@ from __future__ import annotations
 import faulthandler
 import logging
 import os
+import re
 import sys
 import threading
 import traceback
@@ -28,6 +29,9 @@ from anetpy.session import checks
 _log = logging.getLogger("anetpy")
 
 MOST_KEPT = 20
+
+_SOURCE_LINE = re.compile(r"^[ |]*File \".*\n(?:[ |]*    (?!File \").*\n)+", re.MULTILINE)
+_LITERAL = re.compile(r"""(["'])(?:\\.|(?!\1).)*\1?""")
 
 _installed: list[CrashReports] = []
 
@@ -104,7 +108,7 @@ class CrashReports:
             platform=f"{sys.platform}, Python {sys.version_info[0]}.{sys.version_info[1]}",
             kind=kind,
             summary=_private(summary)[: limits.DETAIL],
-            traceback=_private(text)[-LONGEST_TRACEBACK:],
+            traceback=_private(_SOURCE_LINE.sub(_without_literals, text))[-LONGEST_TRACEBACK:],
         )
         fingerprint = _digest(f"{self._version}\n{kind}\n{place}")
         try:
@@ -163,6 +167,12 @@ def fail_on_purpose() -> NoReturn:
 def _places(trace: TracebackType | None) -> str:
     """Name where an error arose, whatever its message and whoever caught it."""
     return "".join(f"{each.filename}:{each.lineno}" for each in traceback.extract_tb(trace)[-1:])
+
+
+def _without_literals(frame: re.Match[str]) -> str:
+    """Blank the strings in a frame's source, where a program may have typed its password."""
+    place, _, source = frame[0].partition("\n")
+    return place + "\n" + _LITERAL.sub(r"\1...\1", source)
 
 
 def _private(text: str) -> str:

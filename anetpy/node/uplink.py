@@ -72,7 +72,7 @@ class Uplink:
         """Why the last round found no server, until one is found."""
         self.signing_key = standing.signing_key
         self.speaks_unjoined = False
-        self.caller = Caller(self._core, self, self._report)
+        self.caller: Caller = Caller(self._core, self, self._report)
         self.caller.login = standing.login
         self.relay = Relay(self._core, self.caller)
         self.member = Member(self._core, self, partial(reports.public_names, self._core))

@@ -1,17 +1,18 @@
 """Who is logged in on this server, kept true to the database.
 
 A password can be changed, or an account banned, on another server or by the operator, so every
-login is looked up again each few seconds. One that a client brings while the database is down is in
-doubt until then: the client is served as a stranger, and keeps its token.
+login is looked up again each few seconds. One that a client brings while the database is down or
+stuck is in doubt until then: the client is served as a stranger, and keeps its token.
 """
 
 from __future__ import annotations
 
+from concurrent.futures import Future
 from contextlib import suppress
 
 from msgspec import Struct
 
-from anetpy.errors import ServerError
+from anetpy.errors import Problem, ServerError
 from anetpy.lobby.accounts import LoggedIn, LogOut
 from anetpy.lobby.messages import Account, LoginChanged
 from anetpy.server.clients import Client
@@ -23,6 +24,7 @@ from anetpy.server.workers import Workers
 
 _REVIEW_SECONDS = 5.0
 _REVIEWED_AT_ONCE = 200
+_PATIENCE_SECONDS = 4.0  # A client waits ten for its greeting.
 
 
 class _Login(Struct):
@@ -68,11 +70,17 @@ class Logins:
         if (uid := self._tokens.claimed_uid(token)) is None:
             return
         login = self._logins[client] = _Login(uid, token)
-        holders = await self._query(accounts.holders, [uid])
-        if self._logins.get(client) is login:
-            client.account = self._account(login, holders)
-            if client.account is None:
-                self._forget(client)
+        over: Future[None] = Future()
+
+        def stop_waiting(*_outcome: object) -> None:
+            if not over.done():
+                over.set_result(None)
+
+        self._hub.later(_PATIENCE_SECONDS, stop_waiting)
+        self._hub.services.run(self._review_some([(client, login)]), stop_waiting)
+        await self._hub.wait(over)
+        if self._logins.get(client) is login and client.account is None:
+            raise ServerError(Problem.BUSY, "the login cannot be checked for now")
 
     async def _review(self) -> None:
         if self._is_reviewing:

@@ -1,3 +1,5 @@
+from concurrent.futures import Future
+
 import pytest
 
 from accounted import PASSWORD, logged_in, problem, table
@@ -103,6 +105,15 @@ def test_a_login_waits_in_doubt_while_the_database_is_down(net, server, outage):
         assert (host.server.account, host.me.uid) == (ada.account, None)
     net.run(6)
     assert host.me.uid == ada.account.uid
+
+
+def test_a_database_that_is_stuck_keeps_nobody_from_connecting(net, server, monkeypatch):
+    ada = logged_in(net, server, "Ada")
+    monkeypatch.setattr("anetpy.server.workers.Workers.do", lambda *_: server.hub.wait(Future()))
+    host = net.host("Duel", game="test", player="Ada", server=ada)
+    net.run(6)
+    assert host.code
+    assert (host.server.account, host.me.uid) == (ada.account, None)
 
 
 def test_a_forged_token_is_dropped_and_a_link_tries_only_one(net, server):

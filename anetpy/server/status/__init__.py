@@ -7,6 +7,7 @@ shows only what any client may ask for: no unlisted games, and no player's addre
 from __future__ import annotations
 
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -34,7 +35,8 @@ _HEADERS = {
 class StatusSite(ThreadingTCPServer):
     """Serves from its making until `close`."""
 
-    allow_reuse_address = daemon_threads = True
+    allow_reuse_address = sys.platform != "win32"  # There, it would take a port that is in use.
+    daemon_threads = True
 
     def __init__(self, server: GameServer, at: str) -> None:
         host, port = _split(at)

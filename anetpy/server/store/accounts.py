@@ -56,7 +56,7 @@ def named(connection: Connection, name: str) -> StoredAccount | None:
 
 def holders(connection: Connection, uids: list[int]) -> dict[int, Holder]:
     """Return those of some accounts that are not banned, by uid."""
-    query = select(accounts.c["uid", "name", "password_hash"])
+    query = select(*accounts.c["uid", "name", "password_hash"])
     rows = connection.execute(query.where(accounts.c.uid.in_(uids), ~accounts.c.is_banned))
     return {uid: Holder(uid=uid, name=name, password_hash=hashed) for uid, name, hashed in rows}
 

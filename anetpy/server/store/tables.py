@@ -78,7 +78,10 @@ standings = Table(
     _required("best", Integer),
     _required("wins", BigInteger),
     _required("games", BigInteger),
-    Index("standings_by_points", "game", "score_id", "points"),
+    *(
+        Index(f"standings_by_{figure}", "game", "score_id", figure)
+        for figure in ("points", "best", "wins", "games")
+    ),
 )
 
 updates = Table(

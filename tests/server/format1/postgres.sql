@@ -82,22 +82,22 @@ CREATE TABLE public.updates (
     signed bytea NOT NULL
 );
 ALTER TABLE ONLY public.accounts ALTER COLUMN uid SET DEFAULT nextval('public.accounts_uid_seq'::regclass);
-INSERT INTO public.accounts VALUES (1, 'zoë', 'Zoë', '$argon2id$v=19$m=19456,t=2,p=1$FO6MQ5Z+7ftfZ0QF7Wh6mg$NUeVhZrzlTAbZBLGFr5ue9shtuZhvtmYEqvPqF3SvPU', '', '98373641', true, false, '\xca3723a5bdd0aef3b1dd7c6bf4247979', '\x189551359987384c', 1798910359.1386201);
-INSERT INTO public.accounts VALUES (2, 'banned', 'Banned', '$argon2id$v=19$m=19456,t=2,p=1$ZA43Il9hsf8zpOPlbOXa2A$laZ2EXjaSPg3qp/vC/wLiqSEkOhWaQe+OX4ER5svZHU', 'banned@example.org', '10498054', true, true, '\xc510976784bf50353aa19c65dcbe2424', '\x189551359987384c', 1798910359.2726252);
-INSERT INTO public.accounts VALUES (3, 'waiting', 'Waiting', '$argon2id$v=19$m=19456,t=2,p=1$FXNNSYuErYbipxFqul46PQ$gtfhDP9tKnK642Gp77YXYAeOzGW3FEh3vz1T/nsDOyc', 'waiting@example.org', '12345678', false, false, '\x55fed3b71f94d31bc882631b21a5aa4a', '\x189551359987384c', 1798910359.3310235);
+INSERT INTO public.accounts VALUES (1, 'zoë', 'Zoë', '$argon2id$v=19$m=19456,t=2,p=1$1p+Mygzs3jOFpvtLsvpjBg$Gdc8MHunU+nkQW1/bonr5vqviuNAvnrMlw7g1i7R1uA', '', '67084044', true, false, '\x5ac08551a87855d19bc221479beec74d', '\x87fd956539ed91eb', 1798911028.340008);
+INSERT INTO public.accounts VALUES (2, 'banned', 'Banned', '$argon2id$v=19$m=19456,t=2,p=1$4XjOVNTc6gzuxUKSrR+Lsg$iX6Lt8uPreC3LTNb6akLiJSmD6NHKCM/C/pzEppOqOs', 'banned@example.org', '49628970', true, true, '\xeae034d3f6e6ac03e3d3648bd4043b62', '\x87fd956539ed91eb', 1798911028.5640547);
+INSERT INTO public.accounts VALUES (3, 'waiting', 'Waiting', '$argon2id$v=19$m=19456,t=2,p=1$2H8e+EyWW7u5IFD3YCVZdg$2PK/3s5BScwFs8zf3rkC7NXs0pLj4mKQ8tLBzOWfbBw', 'waiting@example.org', '12345678', false, false, '\xd79492ea24b17b8e4c80d121644182bc', '\x87fd956539ed91eb', 1798911028.6614535);
 INSERT INTO public.alembic_version VALUES ('1');
 INSERT INTO public.chunks VALUES ('\xcb6d53778ee066ce09befdca170120166e1b7b515e264ae03e732b16c8608dd7', 0, '\x746865207061746368');
-INSERT INTO public.crashes VALUES ('bd4f404af34221606a96a839b26ee370', 'tanks', '1.0', 'linux, Python 3.11', 'crash', 'ValueError: no map', 'ValueError: no map
-', 1798910361.0620131);
-INSERT INTO public.reports VALUES ('\x95c2b06d8f1c28c0b6f80c67eb757d92', '1', 'tanks', 1798910359.4516041);
-INSERT INTO public.reports VALUES ('\x95c2b06d8f1c28c0b6f80c67eb757d92', '2', 'tanks', 1798910359.4667404);
-INSERT INTO public.scores VALUES ('\x95c2b06d8f1c28c0b6f80c67eb757d92', '1', 1, 0, 7, true, '\x006b');
-INSERT INTO public.scores VALUES ('\x95c2b06d8f1c28c0b6f80c67eb757d92', '2', 1, 0, 5, false, '\x');
-INSERT INTO public.secrets VALUES ('static key', '\x9334b9f81ebf636579966c2d367b9fa9295d063c89492a761724d6630c0f5daa');
-INSERT INTO public.secrets VALUES ('signing key', '\xec5553b8779eaaaa49552d12566555267696b830d8c43e56d270c4e1580d9a58');
-INSERT INTO public.secrets VALUES ('token key', '\x94b3abc9a98a033d27ffdd9dd4a456e6e7421c772dbae25621a2b1f2c42b7b66');
+INSERT INTO public.crashes VALUES ('83f5ee91b0a354c0d137541c0da52790', 'tanks', '1.0', 'linux, Python 3.11', 'crash', 'ValueError: no map', 'ValueError: no map
+', 1798911031.200783);
+INSERT INTO public.reports VALUES ('\xa4bf526bef3441a03f2cbd227465b455', '1', 'tanks', 1798911028.7767856);
+INSERT INTO public.reports VALUES ('\xa4bf526bef3441a03f2cbd227465b455', '2', 'tanks', 1798911028.7999494);
+INSERT INTO public.scores VALUES ('\xa4bf526bef3441a03f2cbd227465b455', '1', 1, 0, 7, true, '\x006b');
+INSERT INTO public.scores VALUES ('\xa4bf526bef3441a03f2cbd227465b455', '2', 1, 0, 5, false, '\x');
+INSERT INTO public.secrets VALUES ('static key', '\x168c29fd5b26f717ee408c77dcdfd9591ad7c2b6ee8c77ca80b6ff883b8dd0d9');
+INSERT INTO public.secrets VALUES ('signing key', '\x02d0e031e33364bb66f440b74b1e0ac05f3ee2a5284a7d04372146d11e477d6a');
+INSERT INTO public.secrets VALUES ('token key', '\x334a5af0e42f5382973b106eeb6d411518851a597057aff0fa4c810b351b5168');
 INSERT INTO public.standings VALUES ('tanks', 0, 1, 12, 7, 1, 2);
-INSERT INTO public.updates VALUES ('tanks', 'any', 'any', '\xcb6d53778ee066ce09befdca170120166e1b7b515e264ae03e732b16c8608dd7', '\x56f7e3343262b0bbec3679749cf6e73dfa94aad7c11f3d63fc703863a30c2b2f2c0755bb912dd2f68b05fd1c707ee7890e592f8305b29041b2c8d2517de82b0997a574616e6b73a3616e79a3616e79a3312e31a009c420cb6d53778ee066ce09befdca170120166e1b7b515e264ae03e732b16c8608dd7');
+INSERT INTO public.updates VALUES ('tanks', 'any', 'any', '\xcb6d53778ee066ce09befdca170120166e1b7b515e264ae03e732b16c8608dd7', '\x061e2eb90081611168f2da25c2d5c916cb4e5b106ed236358b97d8bfc443a2ae8023ef7a10a070e4eb39682453e7bf6aee33d59832c82bb46b2355765289250597a574616e6b73a3616e79a3616e79a3312e31a009c420cb6d53778ee066ce09befdca170120166e1b7b515e264ae03e732b16c8608dd7');
 SELECT pg_catalog.setval('public.accounts_uid_seq', 3, true);
 ALTER TABLE ONLY public.accounts
     ADD CONSTRAINT accounts_folded_name_key UNIQUE (folded_name);
@@ -122,4 +122,7 @@ ALTER TABLE ONLY public.standings
 ALTER TABLE ONLY public.updates
     ADD CONSTRAINT updates_pkey PRIMARY KEY (game, platform, language);
 CREATE INDEX crashes_by_age ON public.crashes USING btree (received);
+CREATE INDEX standings_by_best ON public.standings USING btree (game, score_id, best);
+CREATE INDEX standings_by_games ON public.standings USING btree (game, score_id, games);
 CREATE INDEX standings_by_points ON public.standings USING btree (game, score_id, points);
+CREATE INDEX standings_by_wins ON public.standings USING btree (game, score_id, wins);

@@ -67,5 +67,6 @@ def upgrade() -> None:
         listings=LargeBinary,
         refreshed=Double,
     )
-    op.create_index("standings_by_points", "standings", ["game", "score_id", "points"])
+    for figure in ("points", "best", "wins", "games"):
+        op.create_index(f"standings_by_{figure}", "standings", ["game", "score_id", figure])
     op.create_index("crashes_by_age", "crashes", ["received"])
