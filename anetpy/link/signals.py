@@ -33,7 +33,7 @@ _HELD_BODY = Struct(">BI")
 class Signals:
     """Sends and answers one link's signals."""
 
-    __slots__ = ("_link", "_tries", "_unanswered", "due_at", "heard", "keyring", "sent")
+    __slots__ = ("_link", "_tries", "_unanswered", "_undoes", "due_at", "heard", "keyring", "sent")
 
     def __init__(self, link: Link, keyring: Keyring) -> None:
         self._link = link
@@ -43,13 +43,15 @@ class Signals:
         self.due_at = inf if keyring.is_confirmed else -inf
         """When `run` next has something to send."""
         self._unanswered = b""
+        self._undoes = False
+        """Whether that request undoes one which may be on its way to a peer that is thawing."""
         self._tries = 0
 
     @property
     def is_settled(self) -> bool:
         """Whether the peer has answered `request_hold`, or cannot be expected to."""
         link = self._link
-        is_away = link.liveness.is_frozen or link.liveness.timed_out
+        is_away = (link.liveness.is_frozen and not self._undoes) or link.liveness.timed_out
         unreachable = is_away or link.path is None or not link.heard
         return not self._unanswered or unreachable
 
@@ -59,6 +61,7 @@ class Signals:
 
     def request_hold(self, seconds: int) -> None:
         """Keep asking the peer to wait, or with zero to stop waiting, until it answers."""
+        self._undoes = bool(self._unanswered)
         self._unanswered = self._hold(_HOLD_AND_ANSWER, seconds)
         self.due_at, self._tries = -inf, 0
         self._link.review()
@@ -76,7 +79,8 @@ class Signals:
             return
         link, round_trip = self._link, self._link.sender.flight.round_trip.smoothed
         if not self.keyring.is_confirmed:  # This comes first, because a new key ends a hold.
-            for path in link.paths.possible():
+            # A frozen peer will ask when it thaws. Unasked, this could come after our own freeze.
+            for path in () if link.liveness.is_frozen else link.paths.possible():
                 link.send_aside(path, self._announce(_ANNOUNCE_AND_ANSWER))
         elif self._unanswered and link.path is not None:
             link.send_aside(link.path, self.keyring.sign(self._unanswered))
