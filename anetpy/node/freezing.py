@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from anetpy import files
+from anetpy import files, limits
 from anetpy.errors import AnetError, DriverError, FreezeError, InvalidArgument
 from anetpy.events import Frozen
 from anetpy.files import FilePath
+from anetpy.link.wire import ProtocolError
+from anetpy.node import freeze_checks
 from anetpy.session import frozen as frozen_cores
 from anetpy.session.protocol import Violation
 
@@ -25,6 +27,7 @@ MAGIC = b"anetpy freeze\n"
 VERSION = 1
 
 _DIGEST_SIZE = 32
+_DAMAGE = (Violation, ProtocolError, LookupError, ValueError, TypeError, RecursionError)
 
 
 class FrozenNode(msgspec.Struct):
@@ -137,9 +140,12 @@ def read(path: FilePath) -> FrozenNode:
     if version != bytes([VERSION]) or hashlib.sha256(body).digest() != digest:
         raise FreezeError(f"{name} is damaged")
     try:
-        return msgspec.msgpack.decode(body, type=FrozenNode)
+        frozen = msgspec.msgpack.decode(body, type=FrozenNode)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise FreezeError(f"{name} is damaged: {error}") from None
+    if len(frozen.core.game) > limits.NAME:
+        raise FreezeError(f"{name} is damaged: the game's name is too long")
+    return frozen
 
 
 def thaw(node: Node, frozen: FrozenNode, path: FilePath) -> None:
@@ -150,6 +156,7 @@ def thaw(node: Node, frozen: FrozenNode, path: FilePath) -> None:
     try:
         for scheme, state in frozen.drivers:
             node.add_driver(node.platform.driver_class(scheme).resume(state, node.waiter.wake))
+        freeze_checks.check(frozen.core, node.drivers)
         if frozen.server:
             from anetpy.node.uplink import Uplink
 
@@ -161,6 +168,6 @@ def thaw(node: Node, frozen: FrozenNode, path: FilePath) -> None:
         os.remove(path)
     except (DriverError, OSError) as error:
         raise FreezeError(f"cannot thaw {name}: {error}") from error
-    except (Violation, LookupError, ValueError, TypeError) as error:
+    except _DAMAGE as error:
         raise FreezeError(f"{name} is damaged: {error!r}") from error
     node.service()

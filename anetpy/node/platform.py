@@ -19,7 +19,11 @@ from anetpy.errors import AnetError, ConfigError
 from anetpy.node import heartbeat, interrupts, registry
 
 # poll() cannot wait on a serial port on macOS, and Windows has none.
-_Selector = selectors.PollSelector if sys.platform == "linux" else selectors.SelectSelector
+if sys.platform == "linux":
+    _Selector = selectors.PollSelector
+else:
+    _Selector = selectors.SelectSelector
+_BLIND_WAIT = 0.002
 _LOCK_SECONDS = 2.0
 LONGEST_WAIT = 1.0  # Windows delivers Ctrl-C only between waits.
 
@@ -58,11 +62,14 @@ class Waiter:
         """Sleep until one of `handles` is readable, at most until the platform's clock says so."""
         bell = self._open_bell()
         # Another thread may close a handle at any moment; the caller then looks again.
-        with _Selector() as selector, contextlib.suppress(OSError, ValueError):
-            for handle in {*handles, bell.fileno()}:
-                selector.register(handle, selectors.EVENT_READ)
-            if not self._woken:
-                selector.select(min(until - time.perf_counter(), LONGEST_WAIT))
+        with _Selector() as selector, contextlib.suppress(OSError):
+            try:
+                for handle in {*handles, bell.fileno()}:
+                    selector.register(handle, selectors.EVENT_READ)
+                if not self._woken:
+                    selector.select(min(until - time.perf_counter(), LONGEST_WAIT))
+            except ValueError:  # Or `select` can't take so many, or so high a number: don't spin.
+                time.sleep(_BLIND_WAIT)
             self._woken = False
             bell.recv(4096)
 

@@ -52,6 +52,8 @@ def complete_address(address: str, port: int | None = None) -> tuple[str, str]:
     """
     if not isinstance(address, str) or not address.strip():
         raise InvalidArgument(f"{address!r} is not an address; try 'udp://host:port'")
+    if address.strip().startswith("/dev/"):
+        raise InvalidArgument(f"a serial port's address is serial://{address.strip()}")
     scheme, separator, rest = address.strip().partition("://")
     scheme, rest = (scheme.lower(), rest) if separator else ("udp", scheme)
     if scheme == "udp":

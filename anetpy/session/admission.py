@@ -26,6 +26,7 @@ _log = logging.getLogger("anetpy")
 _MOST_WAITING = 1024
 _JOINER_BUDGET = 16 * limits.KIB
 _REFUSAL_LINGER = 5.0
+_GHOST_SECONDS, _GHOST_INTERVAL = 3.0, 0.1
 
 
 class JoinRequest(Struct, frozen=True):
@@ -52,11 +53,14 @@ class Admission:
         self._core = core
         self._authority = authority
         self._waiting: dict[Link, float] = {}
+        self._haunted: dict[Link, tuple[p.Hello, float]] = {}
+        """Joiners that wait, until a time, for the place of whoever had their address before."""
 
     @property
     def deadline(self) -> float:
         """When the oldest joiner's time is up."""
-        return next(iter(self._waiting.values()), math.inf)
+        oldest = next(iter(self._waiting.values()), math.inf)
+        return min(oldest, self._core.now + _GHOST_INTERVAL) if self._haunted else oldest
 
     def expect(self, link: Link) -> None:
         """Wait for a new link's `Hello`."""
@@ -66,7 +70,11 @@ class Admission:
             self._abort_oldest()
 
     def tick(self) -> None:
-        """Give up on joiners that never said hello."""
+        """Look again at joiners that wait for a place, and give up on those that never spoke."""
+        haunted, self._haunted = self._haunted, {}
+        for link, (hello, until) in haunted.items():
+            if link.is_open and link.path:
+                self._answer(link, link.path, hello, until)
         while self.deadline <= self._core.now:
             link = next(iter(self._waiting))
             if link.paused:
@@ -77,9 +85,10 @@ class Admission:
 
     def turn_all_away(self) -> None:
         """Refuse everyone who waits, because this machine no longer hosts."""
-        for link in self._waiting:
+        for link in (*self._waiting, *self._haunted):
             link.close(Reason.NOT_HOSTING, "the host has changed", linger=_REFUSAL_LINGER)
         self._waiting.clear()
+        self._haunted.clear()
 
     def take_hello(self, link: Link, record: bytes) -> None:
         """Admit or refuse a joiner."""
@@ -88,11 +97,23 @@ class Admission:
         hello = p.decode_notice(record)
         if not isinstance(hello, p.Hello):
             raise p.Violation("a joiner must begin with hello")
-        if refusal := self._refusal(hello) or self._screen(link, link.path, hello):
-            _log.info("refused %s: %s", self._core.dispatch.describe(link.path), refusal[0])
+        self._answer(link, link.path, hello, self._core.now + _GHOST_SECONDS)
+
+    def _answer(self, link: Link, path: Path, hello: p.Hello, until: float) -> None:
+        core = self._core
+        # A member at the joiner's own address has most likely crashed, which a probe will show.
+        ghosts = [peer.link for peer in core.peers.values() if peer.link.path == path]
+        for ghost in ghosts:
+            ghost.ping()
+        refusal = self._refusal(hello)
+        if ghosts and refusal and refusal[0] is Reason.FULL and core.now < until:
+            self._haunted[link] = hello, until
+            self._authority.deadline = min(self._authority.deadline, self.deadline)
+        elif refusal := refusal or self._screen(link, path, hello):
+            _log.info("refused %s: %s", core.dispatch.describe(path), refusal[0])
             link.close(*refusal, linger=_REFUSAL_LINGER)
         else:
-            self._welcome(link, link.path, hello)
+            self._welcome(link, path, hello)
 
     def _abort_oldest(self) -> None:
         link = next(iter(self._waiting))

@@ -40,7 +40,8 @@ class Authority(Role):
         self._settling: tuple[int, list[tuple[Peer, Checkpoint]]] = (0, [])
         self._unsettled = 0
         self._follow_by = math.inf
-        self._deserters = 0
+        self._deserted_at = [-math.inf, -math.inf]
+        """When the last two guests said that the session has moved on without this host."""
 
     def begin(self) -> None:
         """Open the door, and call on every machine that is not yet following."""
@@ -162,10 +163,13 @@ class Authority(Role):
         self.drop(peer, Reason.TOO_SLOW, "it fell more than 32 MiB behind")
 
     def link_lost(self, peer: Peer, reason: Reason, detail: str) -> None:
-        self._deserters += reason is Reason.SUPERSEDED
-        # One guest's word is not enough, or any guest could end the session.
-        if self._deserters > 1 and self._deserters >= len(self._core.peers):
-            self._core.end(Reason.SUPERSEDED, "the session has moved to another host")
+        core = self._core
+        is_stale_copy = peer.link.lifecycle.farewell is None  # The link found out, at a thaw.
+        if reason is Reason.SUPERSEDED and (core.roster.charter.migrate or is_stale_copy):
+            self._deserted_at = [self._deserted_at[1], core.uptime]
+        # Anyone can join and desert as often as they like, so a host stays while one guest does.
+        if len(core.peers) == 1 and core.uptime - self._deserted_at[0] < 2 * core.config.timeout:
+            core.end(Reason.SUPERSEDED, "the session has moved to another host")
         else:
             self.drop(peer, reason if reason in _OWN_REASONS else Reason.LEFT, detail)
 
