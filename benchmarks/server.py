@@ -24,7 +24,7 @@ from unittest.mock import patch
 import anetpy
 from anetpy.driver import MAX_DATAGRAM, Capabilities
 from anetpy.link import Endpoint
-from anetpy.lobby.envelope import LABEL, RELAYED
+from anetpy.lobby.envelope import CALLS_IN_FLIGHT, LABEL, RELAYED
 from anetpy.lobby.messages import Enter
 from anetpy.node.known_servers import parse
 from anetpy.sim import Network
@@ -185,17 +185,19 @@ def handshake_flood(pipe: Connection, address: str) -> None:
 
 
 def login_flood(pipe: Connection, address: str) -> None:
-    """Keep a wrong guess in flight from each address, and on request tell how many were refused."""
+    """Keep guessing wrongly from each address, and on request tell how many were refused."""
     guessers = [host_at(f"127.0.1.{n + 1}", address, "", listed=False) for n in range(GUESSERS)]
-    calls: list[Any] = [None] * GUESSERS
+    calls: list[list[Any]] = [[] for _ in guessers]
     refused = 0
     while True:
         for number, session in enumerate(guessers):
             assert session.server
             session.poll()
-            if calls[number] is None or calls[number].done:
-                refused += calls[number] is not None
-                calls[number] = session.server.log_in(f"Player {number}", "a wrong guess")
+            waiting = [call for call in calls[number] if not call.done]
+            refused += len(calls[number]) - len(waiting)
+            if len(waiting) < CALLS_IN_FLIGHT:
+                waiting.append(session.server.log_in(f"Player {number}", "a wrong guess"))
+            calls[number] = waiting
         if pipe.poll(0.02):
             pipe.send(pipe.recv() or refused)
 

@@ -50,13 +50,19 @@ class Workers:
         """How many jobs no thread has started on."""
         return len(self._line)
 
-    async def do(self, work: Callable[[], _Result], *, rank: int = 0) -> _Result:
-        """Return what `work` does. The lowest rank goes first, and a full line sheds its last."""
+    async def do(self, work: Callable[[], _Result], *, rank: int | None = None) -> _Result:
+        """Return what `work` does. A full line sheds its last.
+
+        Work goes in order of arrival, or given ranks, the lowest first. Of equal ranks the newest
+        goes first, so that whoever comes after a flood does not wait behind it.
+        """
         if self._pool is None:
             return work()
         outcome: Future[_Result] = Future()
+        arrival = next(self._arrivals)
+        place = (0, arrival) if rank is None else (rank, -arrival)
         with self._lock:
-            insort(self._line, (rank, next(self._arrivals), work, outcome))
+            insort(self._line, (*place, work, outcome))
             if len(self._line) > self._most_waiting:
                 busy = ServerError(Problem.BUSY, "the server is busy; try again shortly")
                 self._line.pop()[3].set_exception(busy)

@@ -9,7 +9,7 @@ from anetpy.server.workers import Workers
 
 
 def test_the_lowest_rank_goes_first_and_a_full_line_sheds_its_last(server):
-    workers, done, shed = Workers(server.hub, server.database, 1, 3), [], []
+    workers, done, shed = Workers(server.hub, server.database, 1, 4), [], []
     begun, gate, last = threading.Event(), threading.Event(), threading.Event()
 
     async def job(work, rank):
@@ -21,13 +21,13 @@ def test_the_lowest_rank_goes_first_and_a_full_line_sheds_its_last(server):
     server.hub.spawn(job(lambda: (begun.set(), gate.wait()), 0))
     begun.wait()
     server.hub.spawn(job(last.set, 8))
-    for rank in (5, 9, 1, 20):
-        server.hub.spawn(job(partial(done.append, rank), rank))
+    for name, rank in zip("abcde", (5, 9, 1, 20, 5), strict=True):
+        server.hub.spawn(job(partial(done.append, name), rank))
     gate.set()
     last.wait()
     workers.close()
     server.hub.service()
-    assert (done, sorted(shed)) == ([1, 5], [(9, Problem.BUSY), (20, Problem.BUSY)])
+    assert (done, sorted(shed)) == (["c", "e", "a"], [(9, Problem.BUSY), (20, Problem.BUSY)])
 
 
 def test_a_database_that_times_out_is_not_waited_for_by_every_query(server, monkeypatch):
