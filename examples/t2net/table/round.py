@@ -8,11 +8,12 @@ machine's attack is ordered before them, it is simply worked out again.
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeAlias
 
 from anetpy import Player
 from t2net.replay import Replay
-from t2net.rules import Game, Landed, Outcome, Play
+from t2net.rules import Game, IllegalPlay, Landed, Outcome, Play
 from t2net.table.messages import Turn
 from t2net.table.state import Played, Seat, State
 from t2net.views import Pose, Poses
@@ -68,7 +69,8 @@ class Round:
             self._stale = False
             self.game = self.agreed.copy()
             for number, play in self._unconfirmed:
-                self.game.apply(number, play)
+                with suppress(IllegalPlay):  # Only if the host has played in this player's name.
+                    self.game.apply(number, play)
 
     def lead(self, number: int) -> int:
         """Count a local player's plays that have not come back."""

@@ -113,8 +113,8 @@ class LocalSeat:
             self.reset()
             return
         self.round = round
-        if self.piece:
+        if self.piece and self.piece.piece == round.game.piece(self._number):
             self.piece = self.piece.lifted(board.field)
-        elif self.due == inf or round.seconds >= self.due:
+        elif self.piece or self.due == inf or round.seconds >= self.due:
             self.piece = round.game.spawn(self._number).lifted(board.field)
             self.due = round.seconds + fall_interval(round.game.level)
