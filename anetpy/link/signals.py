@@ -48,12 +48,17 @@ class Signals:
         self._tries = 0
 
     @property
+    def is_answered(self) -> bool:
+        """Whether the peer has answered `request_hold`."""
+        return not self._unanswered
+
+    @property
     def is_settled(self) -> bool:
         """Whether the peer has answered `request_hold`, or cannot be expected to."""
         link = self._link
         is_away = (link.liveness.is_frozen and not self._undoes) or link.liveness.timed_out
         unreachable = is_away or link.path is None or not link.heard
-        return not self._unanswered or unreachable
+        return self.is_answered or unreachable
 
     def heartbeat(self) -> bytes:
         """Return a signal that says that the game is stalled."""
