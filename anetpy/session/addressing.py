@@ -63,7 +63,7 @@ def _destinations(
         return [machine], machine == core.machine
     if isinstance(to, Group):
         machines = dict.fromkeys(player.machine for player in to.players.values())
-        local = [player for player in core.roster.players_on(core.machine) if player in to]
+        local = [player for player in to.players.values() if player.is_local]
     else:
         machines = dict.fromkeys(core.roster.machines)
         local = core.roster.players_on(core.machine)

@@ -223,6 +223,8 @@ class Authority(Role):
         for peer in self._core.peers.values():
             if not peer.following:
                 peer.tell(p.Abdicated(epoch, successor))
+            if peer.link.paused and peer.machine != successor:
+                self._core.peers[successor].tell(p.Away(peer.machine))
         self.publish(p.HostMoved(epoch, successor, leaving))
 
     def host_moved(self) -> None:

@@ -9,6 +9,7 @@ guests that can reach it have voted, with the newest log that any of them had.
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -109,15 +110,15 @@ class Election:
         is_recent = peer.link.silence(self._core.now) < self._timeout / 3
         return not peer.ended and (is_recent or peer.link.paused)
 
-    def _contenders(self) -> list[p.Machine]:
-        """Return the successors, less the leader and those known to have left."""
+    def _contenders(self) -> Iterator[p.Machine]:
+        """Yield the successors, less the leader and those known to have left."""
         peers, leader = self._core.peers, self._follower.leader
-        return [
+        return (
             machine
             for machine in self._core.roster.successors()
             if machine.id != leader.machine
             and not (machine.id in peers and peers[machine.id].ended)
-        ]
+        )
 
     def _candidate(self) -> int | None:
         """Return the first successor that is alive, pinging those that might be."""
@@ -162,7 +163,7 @@ class Election:
 
     def _has_won(self) -> bool:
         core = self._core
-        contenders = self._contenders()
+        contenders = list(self._contenders())
         rank = [machine.id for machine in contenders].index(core.machine)
         voters = [core.peers.get(id) for id in self._electorate(contenders, rank)]
         if not voters:

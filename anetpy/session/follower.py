@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from anetpy import limits
 from anetpy.errors import Reason
 from anetpy.link import RELAY
 from anetpy.session import protocol as p
@@ -83,8 +84,14 @@ class Follower(Role):
                 core.log.forget_until(position)
             case p.Quiet(machine, quiet) if peer is self.leader:
                 core.presence.host_says(machine, quiet)
+            case p.Away(machine) if peer is self.leader and core.peers.may_reach(machine):
+                self._wait_for(core.peers.open(machine))
             case p.Ready() if peer is self.leader:
                 self.caught_up = True
+
+    def _wait_for(self, peer: Peer) -> None:
+        if not peer.link.paused:
+            peer.link.hold(limits.PAUSE_SECONDS, self._core.now)
 
     def link_lost(self, peer: Peer, reason: Reason, detail: str) -> None:
         core = self._core

@@ -343,6 +343,12 @@ class Census(Packed, tag=34):
     keys: Annotated[bytes, Meta(max_length=2 * limits.VARIABLES_PER_OWNER * KEY_FINGERPRINT)]
 
 
+class Away(Packed, tag=35):
+    """From a host to its successor: a guest has stalled or frozen, and could not tell it so."""
+
+    machine: MachineId
+
+
 class Candidates(Packed, tag=40):
     """Between machines on a game server: where the sender might be reached directly."""
 
@@ -368,6 +374,7 @@ Notice: TypeAlias = (
     | Ping
     | Abdicated
     | Census
+    | Away
 )
 
 

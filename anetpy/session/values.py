@@ -20,7 +20,9 @@ _COST_PER_ITEM = 80
 _LENGTH = struct.Struct("!I")
 _TUPLE, _BYTES, _TEXT = 0, 1, 2
 _TUPLE_MARK = msgpack.Ext(_TUPLE, b"")
+_TUPLE_START = object()
 _ATOMS = frozenset({type(None), bool, int, float})
+_SCALARS = _ATOMS | {str, bytes}
 
 
 def _refuse(*_arguments: object, **_keywords: object) -> NoReturn:
@@ -73,27 +75,30 @@ class _Writer(_Walk):
         self._size = 0
 
     def outline(self, value: object, depth: int = 0) -> object:
-        if type(value) in _ATOMS:
-            return value
+        if isinstance(value, (list, tuple)):
+            self.enter(len(value), depth)
+            items = [_TUPLE_MARK] if isinstance(value, tuple) else []
+            for item in value:
+                items.append(item if type(item) in _ATOMS else self.outline(item, depth + 1))
+            return items
         if isinstance(value, str):
             self._weigh(len(value))
             return self._move(_TEXT, str.encode(value))
-        if isinstance(value, bytes | bytearray | memoryview):
-            self._weigh(memoryview(value).nbytes)
-            return self._move(_BYTES, bytes(value))
         if isinstance(value, dict):
             self.enter(len(value), depth)
-            return {self._key(key): self.outline(item, depth + 1) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            self.enter(len(value), depth)
-            items = value if _are_atoms(value) else [self.outline(v, depth + 1) for v in value]
-            return [_TUPLE_MARK, *items] if isinstance(value, tuple) else list(items)
-        return _number(value)
+            return {
+                self._key(key): item if type(item) in _ATOMS else self.outline(item, depth + 1)
+                for key, item in value.items()
+            }
+        if isinstance(value, (bytes, bytearray, memoryview)):
+            self._weigh(memoryview(value).nbytes)
+            return self._move(_BYTES, bytes(value))
+        return value if type(value) in _ATOMS else _number(value)
 
     def _key(self, key: object) -> object:
         for part in key if type(key) is tuple else (key,):
-            self._weigh(len(part) if isinstance(part, str | bytes) else 1)
-        return _key(key)
+            self._weigh(len(part) if isinstance(part, (str, bytes)) else 1)
+        return key if type(key) in _SCALARS else _key(key)
 
     def _weigh(self, size: int) -> None:
         """Refuse before copying: a small list can name one long string many times."""
@@ -109,10 +114,6 @@ class _Writer(_Walk):
             return data.decode() if kind == _TEXT else data
         self.moved.append(data)
         return msgpack.Ext(kind, _LENGTH.pack(len(data)))
-
-
-def _are_atoms(items: list[object] | tuple[object, ...]) -> bool:
-    return _ATOMS.issuperset(map(type, items))
 
 
 def _number(value: object) -> int | float:
@@ -133,7 +134,7 @@ def _key(key: object) -> object:
 
 
 def _scalar_key(key: object) -> object:
-    if key is None or type(key) in (str, bytes, int, float, bool):
+    if type(key) in _SCALARS:
         return key
     if isinstance(key, int | str):  # An enum's member, as it would be for a value.
         return int(key) if isinstance(key, int) else str.encode(key).decode()
@@ -145,24 +146,29 @@ class _Reader(_Walk):
         super().__init__()
         self._moved = moved
 
-    def value(self, outline: object, depth: int = 0) -> Any:
-        if type(outline) in _ATOMS:
-            return outline
-        if isinstance(outline, dict):
+    def extension(self, code: int, data: memoryview) -> object:
+        """Called by the decoder, in the order in which the writer moved things out."""
+        if code == _TUPLE:
+            return _TUPLE_START
+        (length,) = _LENGTH.unpack(data)
+        moved, self._moved = self._moved[:length], self._moved[length:]
+        return str(moved, "utf-8") if code == _TEXT else bytes(moved)
+
+    def value(self, outline: Any, depth: int = 0) -> Any:
+        if type(outline) is list:
+            is_tuple = bool(outline) and outline[0] is _TUPLE_START
+            if is_tuple:
+                del outline[0]
             self.enter(len(outline), depth)
-            pairs = outline.items()
-            return ReadOnlyDict({_key(key): self.value(item, depth + 1) for key, item in pairs})
-        if isinstance(outline, list):
-            is_tuple = outline[:1] == [_TUPLE_MARK]
-            self.enter(len(outline) - is_tuple, depth)
-            items = outline[is_tuple:]
-            if not _are_atoms(items):
-                items = [self.value(item, depth + 1) for item in items]
-            return tuple(items) if is_tuple else ReadOnlyList(items)
-        if isinstance(outline, msgpack.Ext):
-            (length,) = _LENGTH.unpack(outline.data)
-            data, self._moved = self._moved[:length], self._moved[length:]
-            return str(data, "utf-8") if outline.code == _TEXT else bytes(data)
+            if not _SCALARS.issuperset(map(type, outline)):
+                outline = [self.value(item, depth + 1) for item in outline]
+            return tuple(outline) if is_tuple else ReadOnlyList(outline)
+        if type(outline) is dict:
+            self.enter(len(outline), depth)
+            for key, item in outline.items():
+                if type(key) not in _SCALARS or type(item) not in _SCALARS:
+                    outline[_key(key)] = self.value(item, depth + 1)
+            return ReadOnlyDict(outline)
         return _scalar_key(outline)
 
 
@@ -191,7 +197,15 @@ def decode(encoded: bytes) -> tuple[Any, int]:
         if end > _LENGTH.size + limits.VARIABLE_OUTLINE:
             raise Violation("a value's outline is too large")
         reader = _Reader(view[end:])
-        value = reader.value(msgpack.decode(view[_LENGTH.size : end]))
+        value = reader.value(msgpack.decode(view[_LENGTH.size : end], ext_hook=reader.extension))
     except (DecodeError, ValueError, TypeError, OverflowError, RecursionError, struct.error):
         raise Violation("a value is not plain data") from None
     return value, len(encoded) + _COST_PER_ITEM * (reader.items + 1)
+
+
+def capture(value: object) -> tuple[bytes, Any, int]:
+    """Return a variable's encoding, and all that `decode` would make of that."""
+    encoded = encode(value)[0]
+    if type(value) in _SCALARS:  # It can't change, so it needs no copy.
+        return encoded, value, len(encoded) + _COST_PER_ITEM
+    return encoded, *decode(encoded)

@@ -54,8 +54,7 @@ class Variables:
         """Set a variable, or raise and change nothing."""
         self._check_writable(table)
         key = _checked_key(key)
-        encoded = values.encode(value)[0]
-        value, cost = values.decode(encoded)
+        encoded, value, cost = values.capture(value)
         old = table.entries.get(key)
         if excess := self._excess(table, key, cost - (old.cost if old else 0), slack=1):
             raise LimitExceeded(excess)

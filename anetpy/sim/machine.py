@@ -95,14 +95,17 @@ class Machine(Entrance):
 
     def schedule(self) -> None:
         """Put the machine's next turn on the network's agenda."""
-        now = self.network.now
-        due = min((program.next_deadline() for program in self.programs), default=math.inf)
-        due = now if self.has_news and self.programs else self.when_clock_reaches(due)
+        now, due = self.network.now, math.inf
+        for program in self.programs:
+            deadline = now if self.has_news else self.when_clock_reaches(program.next_deadline())
+            if deadline < due:
+                due = deadline
         if self.frame and due < math.inf:
             while self._next_frame < now:
                 self._skip_frame()
             due = self._next_frame
-        due = max(due, self.absent[1])
+        if due < self.absent[1]:
+            due = self.absent[1]
         if due < self._due:
             self._due = due
             self.network.call_at(due, self._take_turn, due)

@@ -141,10 +141,10 @@ class Network(Entrance):
                 self.now = max(self.now, until)
                 return False
             time, _, action, arguments = heapq.heappop(agenda)
-            steps = steps + 1 if time <= self.now else 0
-            if steps > _MOST_STEPS_AT_ONE_TIME:
+            if time > self.now:
+                self.now, steps = time, 0
+            elif (steps := steps + 1) > _MOST_STEPS_AT_ONE_TIME:
                 raise AnetError("virtual time is stuck; give the network some delay")
-            self.now = max(self.now, time)
             action(*arguments)
         return True
 

@@ -245,3 +245,14 @@ def test_close_may_interrupt_a_poll():
     refusal(net.join(host.address, game=GAME))
     net.run(3)
     assert not host.is_open
+
+
+def test_a_game_that_closes_and_never_polls_again_is_not_waited_for():
+    net = Network(1, delay=0.02)
+    host, guest = party(net)
+    net.block(guest, host)
+    guest.close(wait=False)
+    net.machine(guest).stall(100)
+    net.heal()
+    net.run(anetpy.Config().timeout + 1)
+    assert names(host) == ["Ada"]

@@ -232,3 +232,39 @@ def test_a_closing_hosts_messages_come_before_host_changed(seed):
     for guest in guests:
         told = story(only(Message | HostChanged, guest.poll()))
         assert told == [("Message", "Ada"), ("HostChanged", "Ben")]
+
+
+@pytest.mark.parametrize("how", ["stalled", "frozen"])
+def test_a_new_host_waits_for_a_guest_that_it_has_never_spoken_to(how, tmp_path):
+    net = Network(1, delay=0.02)
+    host, _, _, heir, away = party(net, 5)
+    machine = net.machine(away)
+    if how == "stalled":
+        machine.stall(60)
+    else:
+        away.freeze(tmp_path / "freeze.dat")
+    net.run(2)
+    host.transfer_host(seen_by(host, heir))
+    net.run(58)
+    if how == "frozen":
+        away = machine.thaw(tmp_path / "freeze.dat")
+    net.run(40)
+    away.send(ALL, b"back", delivery=Delivery.LOCKSTEP)
+    net.run(1)
+    assert away.host_player.id == heir.me.id
+    assert received(heir) == [b"back"]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_closing_host_waits_for_a_guest_that_is_only_quiet(seed):
+    net = Network(seed, delay=0.02)
+    host, guest = party(net)
+    net.block(host, guest)
+    host.send(ALL, b"game over")
+    net.run(1.5)
+    net.call_at(net.now + 1, net.heal)
+    net.set(loss=0.3)
+    host.close()
+    net.run(5)
+    told = [type(event) for event in guest.poll()]
+    assert told.index(anetpy.Message) < told.index(anetpy.HostChanged)

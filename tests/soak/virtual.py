@@ -114,7 +114,10 @@ class Soak:
         )
 
     def move(self, _member, machine):
-        machine.move(keep_ip=self.rng.random() < 0.5)
+        """A machine that is not polling can't follow, as docs/sessions.md says."""
+        if sum(member.is_playing for member in self._awake()) == len(self.members):
+            machine.move(keep_ip=self.rng.random() < 0.5)
+            self.net.run(STEP)
 
     def stall(self, _member, machine):
         machine.stall(self.rng.uniform(1, 40))
