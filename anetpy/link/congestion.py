@@ -109,7 +109,7 @@ class Congestion:
         gauge.add(size, oldest, sample, now)
         self._ceiling.on_ack(count, size, oldest, now)
         if self._rivalry.dips_until and sample < inf:
-            own = gauge.base + gauge.slack + 2 * self.packet_size / (self._best_rate + 1)
+            own = gauge.base + max(gauge.slack, 2 * self.packet_size / (self._best_rate + 1))
             self._rivalry.watch_dip(sample, own, self._best_rate / 2, now)
         elapsed = now - gauge.began
         if not self.limited:
@@ -161,7 +161,8 @@ class Congestion:
         if not self.limited:
             if self.crowded >= _GAME_CROWDED_INTERVALS:
                 self._window = min(self._window, max(target, in_flight))
-                self._note_full(now, gauge.delivered, boost=self._boost)
+                self.rate = gauge.delivered
+                self._note_full(now, self.rate, boost=self._boost)
             return
         if flow * queue > allowance / 2:
             self._window += (target - self._window) * (1.0 if self._boost > 0.3 else share)
@@ -194,5 +195,5 @@ class Congestion:
         self.pace = min(ceiling, (1.25 + self._boost) * self.window / (round_trip + 1e-4))
         self.burst = _BURST_PACKETS * size if ceiling == inf else 0
         if now < self._rivalry.dips_until:
-            unqueued = self.rate * gauge.base / (1 - self._ceiling.usual)
+            unqueued = self.rate * (gauge.base + gauge.slack) / (1 - self._ceiling.usual)
             self.window = min(self.window, max(size, 0.85 * unqueued))

@@ -31,6 +31,8 @@ _LONG_PACKET_SECONDS = 0.0005
 _FEWEST_PARTS = 8
 """So long packets start at about 150 Mbit/s. Below that, the processor has time to spare."""
 _CLEAN = 1e-4
+_CHOKED_QUEUE, _CHOKED_TRIP, _CHOKED_LOSS = 0.3, 1.0, 0.05
+_CHOKED_TRIPS = 8
 
 
 def _part(sent: Sent, skip: int, count: int) -> Sent:
@@ -66,6 +68,7 @@ class Flight:
         "_untimed_until",
         "_written_off",
         "bytes",
+        "choked_until",
         "congestion",
         "largest_acked",
         "largest_size",
@@ -110,6 +113,8 @@ class Flight:
         self.loss = LossMeter()
         self.congestion = Congestion(packet_size, self.round_trip.smoothed)
         self._reordering = 0.0
+        self.choked_until = -inf
+        """Until when the path is so overloaded that even headers and acks must be saved."""
         self.parts = 0
         """How many datagrams a long packet may take, or zero if the path is not fit for them."""
 
@@ -250,6 +255,10 @@ class Flight:
     def _decide(self, now: float) -> None:
         congestion = self.congestion
         congestion.decide(self.round_trip.smoothed, self.bytes, now)
+        # A queue that never empties comes to look like the path itself, but it overflows.
+        is_swamped = self.round_trip.smoothed > _CHOKED_TRIP and self.loss.rate > _CHOKED_LOSS
+        if is_swamped or (congestion.standing_queue > _CHOKED_QUEUE and congestion.crowded > 1):
+            self.choked_until = now + _CHOKED_TRIPS * self.round_trip.smoothed
         parts = int(
             min(congestion.pace * _LONG_PACKET_SECONDS / congestion.packet_size, MOST_PARTS)
         )

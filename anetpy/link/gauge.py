@@ -1,13 +1,17 @@
 """What acks say of a path: its own delay, its queue, and the rate that it delivers.
 
 A game that polls once a frame delays acks without any queue. So the queue is judged by the least
-round-trip time in an interval, and a delay as long as the gaps between acks does not count.
+round-trip time in an interval, and a delay as long as the usual gap between acks does not count.
+Where each ack covers a frame's worth of packets, both ends may have waited, so the shortest
+gap is excused a second time.
 """
 
 from math import exp, inf
 
 _NOISE = 0.002
 _MAX_GAP = 0.25
+_BATCH_BYTES = 4000
+"""A peer that reads packets as they come acknowledges fewer bytes at a time."""
 _MEMORY_SECONDS = 10.0
 
 
@@ -17,11 +21,12 @@ class Gauge:
     __slots__ = (
         "_acked_at",
         "_base_expiry",
+        "_gap_count",
         "_gaps",
-        "_gaps_squared",
         "_next_base",
         "_recent_bytes",
         "_recent_seconds",
+        "_second_wait",
         "acked",
         "acks",
         "base",
@@ -57,7 +62,7 @@ class Gauge:
         """Begin an interval."""
         self.began, self.least = now, inf
         self.acks = self.acked = self.lost = 0
-        self._gaps = self._gaps_squared = 0.0
+        self._gaps, self._gap_count, self._second_wait = 0.0, 0, inf
 
     def add(self, size: int, oldest: float, sample: float, now: float) -> None:
         """Note an ack of `size` bytes, the first of them sent at `oldest`."""
@@ -66,7 +71,8 @@ class Gauge:
         gap = min(now - self._acked_at, now - oldest - self.base, _MAX_GAP)
         if gap > 0.0:
             self._gaps += gap
-            self._gaps_squared += gap * gap
+            self._gap_count += 1
+            self._second_wait = min(self._second_wait, gap if size > _BATCH_BYTES else 0.0)
         self.least = min(self.least, sample)
         self._acked_at = now
         self.acked += size
@@ -75,8 +81,9 @@ class Gauge:
     def conclude(self, round_trip: float, packet_size: int, now: float) -> None:
         """Bring the interval into the estimates."""
         elapsed = now - self.began
-        slack = _NOISE + (self._gaps_squared / self._gaps if self._gaps else 0.0)
-        self.slack += (slack - self.slack) / (3 if slack > self.slack else 6)
+        slack = _NOISE + (self._gaps / self._gap_count + self._second_wait if self._gaps else 0.0)
+        rise = 3 if self._recent_seconds else 1  # A new transfer cannot wait for an average.
+        self.slack += (slack - self.slack) / (rise if slack > self.slack else 6)
         self.cycle = max(round_trip, self.least) + self.slack
         self.base, self._next_base = min(self.base, self.least), min(self._next_base, self.least)
         if now > self._base_expiry:

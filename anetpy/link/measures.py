@@ -7,6 +7,7 @@ from anetpy.link.acks import ACK_DELAY
 _CLOCK_TICK = 0.02
 """Windows' clock moves in steps of 15.6 ms."""
 _LOSS_MEMORY = 1000
+_LONG_RUN = 4
 _USUAL_FOLLOW_RATE = 0.1
 
 
@@ -58,7 +59,9 @@ class LossMeter:
         """The share of packets lost."""
         if not self._lost:
             return 0.0
-        lost = self._lost * math.exp(-4 * (self.arrived * self._lost / self._packets / 16) ** 2)
+        # A lull is news by how many runs it should have held: bursts leave long lulls between them.
+        overdue = self.arrived * max(self._runs, self._lost / _LONG_RUN) / self._packets
+        lost = self._lost * math.exp(-((overdue / 8) ** 2))
         return lost / (self._packets + self.arrived)
 
     @property

@@ -1,8 +1,9 @@
 """Repeats small reliable data before it is known to be lost, so that a loss costs only a frame.
 
 Repeats ride in later packets, or go alone when none comes soon. There are enough of them to cure
-about 99 losses in 100, given how often one loss follows another. They stop on a clean path, and
-never take more than part of what a full path was seen to carry.
+about 199 losses in 200, given how often one loss follows another. They stop on a clean path, and
+never take more than part of what a full path was seen to carry. If a queue forms under them they
+rest, and twice as long each time that it comes back with them.
 """
 
 import math
@@ -16,8 +17,8 @@ from anetpy.link.wire import SIZE_PREFIX
 _SPACING = 0.02
 """A little over a frame at 60 Hz."""
 _LEAST_LOSS = 0.001
-_UNCURED = 0.01
-_MAX_DEPTH = 16
+_UNCURED = 0.005
+_MIN_DEPTH, _MAX_DEPTH = 2, 16
 _MAX_WAITING = 64
 _SHARE_OF_CAPACITY = 0.6
 _SHARE_OF_BULK = 0.08
@@ -27,6 +28,10 @@ _DEMAND_SECONDS = 2.0
 _FIRST_RATION = 400.0
 """Bytes of repeats a second. It grows step by step, so that a narrow path objects in time."""
 _RATION_GROWTH = 1.5
+_QUEUE = 0.05
+"""More delay than polling once a frame at both ends explains."""
+_FIRST_REST, _LONGEST_REST = 4.0, 120.0
+_PROBATION_SECONDS = 8.0
 
 
 class _Repeat:
@@ -52,8 +57,11 @@ class Redundancy:
     __slots__ = (
         "_budget",
         "_demand",
+        "_fraction",
         "_offered",
         "_ration",
+        "_rest",
+        "_rests_until",
         "_reviewed_at",
         "_stats",
         "depth",
@@ -66,13 +74,14 @@ class Redundancy:
         self._stats = stats
         self.is_on = False
         """Whether there has been loss of late."""
-        self.depth = 0
+        self.depth = self._fraction = 0.0
+        """Repeats for each piece. Fractions of one add up until a piece gets one more."""
         self.waiting: list[_Repeat] = []
         self._offered = 0
         """Bytes of urgent packets, without their repeats, since the last review."""
         self.review_at = -math.inf
-        self._reviewed_at = -math.inf
-        self._demand = self._budget = self._ration = 0.0
+        self._reviewed_at = self._rests_until = -math.inf
+        self._demand = self._budget = self._ration = self._rest = 0.0
 
     def review(self, loss: LossMeter, congestion: Congestion, line: float, now: float) -> None:
         """Choose the depth, and the bytes to spend until the next review."""
@@ -84,10 +93,15 @@ class Redundancy:
             self.depth, self.is_on = 0, False
             self.waiting.clear()
             return
+        is_queued = congestion.standing_queue > _QUEUE and not congestion.limited
+        if is_queued and self.depth:
+            self._take_rest(now)
+        if is_queued or now < self._rests_until:
+            return
         follow_rate = min(max(loss.follow_rate, loss.rate), 0.9)
-        wanted = math.ceil(math.log(_UNCURED) / math.log(follow_rate) - 0.15)
+        wanted = max(math.log(_UNCURED) / math.log(follow_rate), _MIN_DEPTH)
         affordable = _spare(congestion, line, demand, now) / (demand + 1)
-        self.depth = int(max(0, min(wanted, affordable, _MAX_DEPTH)))
+        self.depth = min(wanted, affordable, _MAX_DEPTH) if affordable >= 1 else 0.0
         if congestion.crowded and not congestion.limited:
             self._ration /= _RATION_GROWTH**2
         elif self._budget <= 0 and now - congestion.full_at > _REVIEW_SECONDS:
@@ -95,6 +109,17 @@ class Redundancy:
         proven = _SHARE_OF_BULK * congestion.rate if congestion.limited else 0.0
         self._ration = max(_FIRST_RATION, proven, min(self._ration, 2 * self.depth * demand))
         self._budget = min(self._budget, 0.0) + self._ration * elapsed
+
+    def suspend(self) -> None:
+        """Repeat nothing until the next review."""
+        self.depth = 0
+        self.waiting.clear()
+
+    def _take_rest(self, now: float) -> None:
+        is_relapse = now < self._rests_until + _PROBATION_SECONDS
+        self._rest = min(2 * self._rest, _LONGEST_REST) if is_relapse else _FIRST_REST
+        self._rests_until, self._ration = now + self._rest, 0.0
+        self.suspend()
 
     def due_at(self) -> float:
         """Return when a repeat must go, even alone. Forgets those that have been acknowledged."""
@@ -111,10 +136,13 @@ class Redundancy:
         """Add the repeats that fit to a packet that costs `cost`, and remember its own pieces."""
         if frames:
             self._offered += cost
+        else:
+            self._budget -= cost  # A repeat that goes alone pays for its own headers.
         fresh = []
-        if self.depth and self._budget > 0:
-            fresh = [_Repeat(piece, self.depth, now) for piece in pieces]
-            self._budget -= self.depth * sum([end - start for _, start, end in pieces])
+        if self.depth and self._budget > 0 and pieces:
+            count, self._fraction = divmod(self._fraction + self.depth, 1)
+            fresh = [_Repeat(piece, int(count), now) for piece in pieces]
+            self._budget -= count * sum([end - start for _, start, end in pieces])
         repeats: list[Piece] = []
         for repeat in reversed(self.waiting):
             stream, start, end = repeat.stream, max(repeat.start, repeat.stream.base), repeat.end

@@ -10,7 +10,7 @@ import math
 _FOREIGN_QUEUE = 0.012
 _FIRST_DIP_SECONDS = 2.0
 _DIP_SECONDS = 4.0
-_BACK_OFF = 0.8
+_BACK_OFF = 0.75
 _USUAL_CYCLE = 0.25
 """CUBIC grows by the clock, so over longer round trips each must count for more."""
 

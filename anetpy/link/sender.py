@@ -186,12 +186,13 @@ class Sender:
     def _block(self, now: float) -> None:
         congestion, pacer = self.flight.congestion, self.pacer
         self.has_work = pacer.blocked = True
-        congestion.on_limited(now)
+        if not self._is_gathering(now):
+            congestion.on_limited(now)
         self._expire(now)
         is_bulk_next = self._is_bulk_owed() or not (self.channels.urgent or self.unreliable.frames)
         if is_bulk_next and self._bulk_space() > 0:
             self.wake_at = pacer.ready_at(0.0)
-        elif not is_bulk_next and self._has_urgent_space():
+        elif not is_bulk_next and self._has_urgent_space(now):
             self.wake_at = pacer.ready_at(self._advance)
         if congestion.capacity < inf and pacer.line == inf:
             self.sizer.fit(max(congestion.capacity, congestion.rate))
@@ -203,13 +204,23 @@ class Sender:
     def _bulk_space(self) -> float:
         return self.flight.congestion.window - self.flight.bytes - self.sizer.size / 2
 
-    def _has_urgent_space(self) -> bool:
+    def _has_urgent_space(self, now: float) -> bool:
         flight = self.flight
         window, count = flight.congestion.window, len(flight.sent)
         if flight.bytes >= window * 1.125 + self._overdraft:
             return False
         # On a narrow path, messages that wait a little share a packet, and its ack.
+        if now < flight.choked_until and self._is_gathering(now):
+            return False
         return count < 4 or (count * _LEAST_PACKET_COST < window and count < _MAX_OUTSTANDING)
+
+    def _is_gathering(self, now: float) -> bool:
+        """On a choked path, new data waits for an ack or for enough to fill a packet."""
+        flight, urgent = self.flight, self.channels.urgent
+        if now >= flight.choked_until or len(flight.sent) < 2 or self.channels.bulk:
+            return False
+        waiting = sum(stream.backlog() for stream in urgent) + self.unreliable.size
+        return waiting < self.sizer.size and not any(stream.lost for stream in urgent)
 
     def _may_hurry(self, now: float) -> bool:
         if self._owed_to_bulk and self._is_bulk_owed():
@@ -218,7 +229,7 @@ class Sender:
             self.pacer.refill(self.flight.congestion, now)
             if self.pacer.credit <= -self._advance:
                 return False
-        return not self.flight.bytes or self._has_urgent_space()
+        return not self.flight.bytes or self._has_urgent_space(now)
 
     def _send_bulk(self, out: list[bytes], now: float) -> None:
         channels, pacer, size = self.channels, self.pacer, self.sizer.size
@@ -259,6 +270,8 @@ class Sender:
         redundancy = self.redundancy
         if now >= redundancy.review_at:
             redundancy.review(self.flight.loss, self.flight.congestion, self.pacer.line, now)
+        if now < self.flight.choked_until:
+            redundancy.suspend()
         while redundancy.waiting and (due_at := redundancy.due_at()) < inf:
             if due_at > now:
                 self.wake_at = min(self.wake_at, due_at)

@@ -26,12 +26,12 @@ _HEADS = [bytes((UNRELIABLE | kind,)) for kind in range(KIND_MASK + 1)]
 class UnreliableQueue:
     """Records that wait for room. When they pile up or go stale, the oldest are dropped."""
 
-    __slots__ = ("_bytes", "_cut", "_left_at", "_serial", "_stats", "frames")
+    __slots__ = ("_cut", "_left_at", "_serial", "_stats", "frames", "size")
 
     def __init__(self, stats: Stats) -> None:
         self.frames: deque[bytes] = deque()
         self._stats = stats
-        self._bytes = 0
+        self.size = 0
         self._serial = 0
         """The number of the first record."""
         self._cut = 0
@@ -42,8 +42,8 @@ class UnreliableQueue:
     def add(self, kind: int, payload: bytes) -> None:
         """Queue a record."""
         self.frames.append(_HEADS[kind] + payload)
-        self._bytes += len(payload) + 1 + _RECORD_COST
-        while self._bytes > _QUEUE_BYTES:
+        self.size += len(payload) + 1 + _RECORD_COST
+        while self.size > _QUEUE_BYTES:
             self._drop()
 
     def fill(self, frames: list[bytes], room: int, capacity: int) -> int:
@@ -87,7 +87,7 @@ class UnreliableQueue:
         return head + part
 
     def _pop(self) -> None:
-        self._bytes -= len(self.frames.popleft()) + _RECORD_COST
+        self.size -= len(self.frames.popleft()) + _RECORD_COST
         self._serial += 1
         self._cut = 0
 
