@@ -90,8 +90,8 @@ def thaw_link(shared: Shared, frozen: FrozenLink, now: float) -> Link:
     for channel, receiving in frozen.receiving.items():
         link.receiver.restore(channel, ReceiveStream.thaw(receiving))
     link.lifecycle.farewell, link.lifecycle.is_ending = frozen.farewell, bool(frozen.farewell)
-    link.paths.direct, link.paths.proven = _tuples(frozen.direct), _tuples(frozen.proven)
-    link.paths.offer(_tuples(frozen.offered), _tuples(frozen.relay))
+    link.paths.direct, link.paths.proven = as_tuples(frozen.direct), as_tuples(frozen.proven)
+    link.paths.offer(as_tuples(frozen.offered), as_tuples(frozen.relay))
     link.liveness.eager = frozen.eager
     if frozen.held_for:
         link.hold(frozen.held_for, now)
@@ -100,6 +100,6 @@ def thaw_link(shared: Shared, frozen: FrozenLink, now: float) -> Link:
     return link
 
 
-def _tuples(value: Any) -> Any:
+def as_tuples(value: Any) -> Any:
     """Give a path back the tuples that MessagePack turned into lists."""
-    return tuple(map(_tuples, value)) if isinstance(value, list | tuple) else value
+    return tuple(map(as_tuples, value)) if isinstance(value, list | tuple) else value

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from random import Random
 from typing import Self
 
 from anetpy import logs
@@ -16,7 +15,6 @@ from anetpy.discovery.players import PlayerListing
 from anetpy.driver import Driver, Remote, Status
 from anetpy.errors import DriverError, NotPermitted, Reason
 from anetpy.events import Event
-from anetpy.impair import as_configured
 from anetpy.node.platform import Platform, Waiter, driver_deadline, driver_handles
 from anetpy.node.registry import complete_address
 from anetpy.session import checks
@@ -50,7 +48,7 @@ class Browser:
     def _open(self, place: str, config: Config) -> Driver:
         scheme, url = complete_address(place, config.port)
         driver = self._platform.driver_class(scheme).browse(url, self._waiter.wake)
-        return as_configured(driver, config, Random(_seed(self._platform, config)))
+        return self._platform.as_configured(driver, config)
 
     @property
     def sessions(self) -> list[SessionInfo]:
@@ -135,7 +133,7 @@ def list_players(
         closing(platform.waiter()) as waiter,
         closing(platform.driver_class(scheme).dial(url, waiter.wake)) as dialled,
     ):
-        driver = as_configured(dialled, config, Random(_seed(platform, config)))
+        driver = platform.as_configured(dialled, config)
         listing = PlayerListing(platform.entropy(8))
         while _fetch_more(
             platform, waiter, driver, listing, platform.now() + checks.seconds(timeout)
@@ -184,7 +182,3 @@ def _settled(platform: Platform, config: Config | None) -> Config:
     config = config or platform.default_config()
     logs.configure(config)
     return config
-
-
-def _seed(platform: Platform, config: Config) -> int | bytes:
-    return platform.entropy(8) if config.seed is None else config.seed

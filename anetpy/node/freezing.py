@@ -27,6 +27,7 @@ MAGIC = b"anetpy freeze\n"
 VERSION = 1
 
 _DIGEST_SIZE = 32
+_NOTICE_SECONDS = 3.0  # How long peers are given to acknowledge that a freeze is coming.
 _DAMAGE = (Violation, ProtocolError, LookupError, ValueError, TypeError, RecursionError)
 
 
@@ -47,7 +48,7 @@ class Freezing:
         self._path = path
         self._report = report
         self.error: str | None = None
-        self.deadline = node.core.now + frozen_cores.NOTICE_SECONDS
+        self.deadline = node.core.now + _NOTICE_SECONDS
         node.core.endpoint.pause(node.core.now)
 
     def tick(self) -> bool:
@@ -94,17 +95,13 @@ class Freezing:
             for index, (scheme, state) in enumerate(_as_stored(detached)):
                 driver = node.platform.driver_class(scheme).resume(state, node.waiter.wake)
                 node.drivers.replace(index, driver)
-            _serve_if_host(node)
+            if node.core.is_host:
+                node.drivers.serve(local_only=node.core.roster.charter.local_only)
             raise
 
 
 def _as_stored(detached: list[tuple[str, Any]]) -> Any:
     return msgspec.msgpack.decode(msgspec.msgpack.encode(detached))
-
-
-def _serve_if_host(node: Node) -> None:
-    if node.core.is_host:
-        node.drivers.serve(local_only=node.core.roster.charter.local_only)
 
 
 def start(node: Node, path: FilePath, *, report: bool) -> Freezing:
@@ -164,7 +161,6 @@ def thaw(node: Node, frozen: FrozenNode, path: FilePath) -> None:
         frozen_cores.thaw(node.core, frozen.core)
         if node.uplink:
             node.uplink.member.recall_uids()
-        _serve_if_host(node)
         os.remove(path)
     except (DriverError, OSError) as error:
         raise FreezeError(f"cannot thaw {name}: {error}") from error

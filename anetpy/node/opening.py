@@ -131,7 +131,7 @@ class Entrance:
         node = self._node(game, password, admit, messages, config)
         core = node.core
         with node.starting():
-            encoded = values.encode(data, "a joiner's data", limits.JOIN_DATA)[0]
+            encoded = values.encode(data, "a joiner's data", limits.JOIN_DATA)
             hello = p.Hello(game, core.codec.fingerprint, _player_name(player), encoded)
             _set_out(node, hello, where, server)
             node.service()

@@ -10,9 +10,10 @@ import socket
 import sys
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from random import Random
 from typing import Protocol
 
-from anetpy import files
+from anetpy import files, impair
 from anetpy.config import Config
 from anetpy.driver import Driver
 from anetpy.errors import AnetError, ConfigError
@@ -141,6 +142,11 @@ class Platform:
     def driver_class(self, scheme: str) -> type[Driver]:
         """Return the driver for an address's scheme, or raise `DriverError`."""
         return registry.driver_class(scheme)
+
+    def as_configured(self, driver: Driver, config: Config) -> Driver:
+        """Return a driver behind the trouble that the settings simulate."""
+        seed = self.entropy(8) if config.seed is None else config.seed
+        return impair.as_configured(driver, config, Random(seed))
 
     def waiter(self) -> Waiter:
         """Return a new waiter, whose `wake` drivers are given."""

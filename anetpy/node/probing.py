@@ -8,12 +8,10 @@ from __future__ import annotations
 
 import math
 from contextlib import ExitStack, closing
-from random import Random
 
 from anetpy.config import Config
 from anetpy.driver import Status
 from anetpy.errors import DriverError
-from anetpy.impair import as_configured
 from anetpy.link import handshake
 from anetpy.link.wire import TOKEN, VERSION
 from anetpy.node.platform import Platform, driver_deadline
@@ -32,7 +30,7 @@ class Prober:
             self._waiter = opened.enter_context(closing(platform.waiter()))
             dialled = platform.driver_class(scheme).dial(self.address, self._waiter.wake)
             opened.enter_context(closing(dialled))
-            self._driver = as_configured(dialled, config, Random(config.seed))
+            self._driver = platform.as_configured(dialled, config)
             self._wait_until_ready(config.timeout)
             self.close = opened.pop_all().close
 

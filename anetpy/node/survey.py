@@ -11,7 +11,6 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from random import Random
 from typing import TYPE_CHECKING, Self
 
 from msgspec import Struct
@@ -19,7 +18,6 @@ from msgspec import Struct
 from anetpy import files
 from anetpy.driver import Driver, Status
 from anetpy.errors import ConfigError, DriverError, InvalidArgument
-from anetpy.impair import as_configured
 from anetpy.lobby import census
 from anetpy.lobby.addresses import ServerAddress
 from anetpy.lobby.messages import MOST_SERVERS, Census
@@ -134,7 +132,7 @@ class Survey:
     def _dial(self, address: ServerAddress) -> Driver | None:
         with suppress(DriverError):
             driver = self._platform.driver_class("udp").dial(address.url, self._waiter.wake)
-            return as_configured(driver, self._config, Random(self._config.seed))
+            return self._platform.as_configured(driver, self._config)
         return None
 
     def __enter__(self) -> Self:

@@ -119,10 +119,8 @@ class Uplink:
 
     def close(self) -> None:
         """Say goodbye, if the node is still there to send it, and end the calls."""
-        if self.link:
-            self.link.close(Reason.LEFT, "", linger=1.0, drain=False)
-        self._stop_resolving()
-        self.link, self._due = None, math.inf
+        self._let_go()
+        self._due = math.inf
         self.caller.close()
 
     def freeze(self, endpoint: FrozenEndpoint) -> bytes:
@@ -277,11 +275,14 @@ class Uplink:
 
     # Losing one.
 
-    def _hang_up(self) -> None:
+    def _let_go(self) -> None:
         if self.link:
             self.link.close(Reason.LEFT, "", linger=1.0, drain=False)
         self._stop_resolving()
         self.link = None
+
+    def _hang_up(self) -> None:
+        self._let_go()
         was_connected = self.caller.greeting is not None
         self.caller.lose_link()
         if was_connected:

@@ -178,7 +178,7 @@ class Admission:
             p.Welcome(machine.id, roster.snapshot(), core.log.mark, core.clock.microseconds())
         )
         peer.following = True
-        core.feeds.send_everything(peer, core.variables.tables(list(roster.players.values())))
+        core.feeds.send_everything(peer, core.variables.tables(roster.players.values()))
         peer.tell(p.Ready())
         if machine.server:
             core.peers.route(peer)

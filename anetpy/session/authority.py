@@ -130,7 +130,7 @@ class Authority(Role):
         for entry in missed:
             peer.link.send(CONTROL, p.ENTRY, entry)
         peer.following = peer.catching_up = True
-        core.feeds.send_everything(peer, core.variables.tables(list(core.roster.players.values())))
+        core.feeds.send_everything(peer, core.variables.tables(core.roster.players.values()))
 
     def _arbitrate(self, sender: Peer, receiver: Peer | None) -> None:
         """Two guests' link has failed, so one must go. A guest's word alone drops only itself."""

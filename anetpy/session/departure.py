@@ -9,6 +9,7 @@ from anetpy.errors import Reason
 from anetpy.link import CONTROL
 from anetpy.session.authority import Authority
 from anetpy.session.follower import Follower
+from anetpy.session.protocol import SESSION_OWNER
 
 if TYPE_CHECKING:
     from anetpy.link import Link
@@ -81,7 +82,7 @@ class Departure:
         if core.server and core.server.is_busy:
             return False
         if isinstance(role, Follower) and not role.leader.ended:
-            session_uploads = any(owner == 0 for owner, _ in role.leader.feed.uploads)
+            session_uploads = any(owner == SESSION_OWNER for owner, _ in role.leader.feed.uploads)
             if core.requests.unconfirmed or not role.caught_up or session_uploads:
                 return False
         elif core.requests.unconfirmed and self._can_still_be_confirmed():

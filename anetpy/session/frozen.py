@@ -9,6 +9,7 @@ from msgspec import Struct, structs
 from anetpy import events, limits
 from anetpy.errors import Reason
 from anetpy.link import Endpoint, FrozenEndpoint
+from anetpy.link.frozen import as_tuples
 from anetpy.session import frozen_events
 from anetpy.session import protocol as p
 from anetpy.session.authority import Authority
@@ -22,10 +23,6 @@ from anetpy.session.tables import Download, Entry, Table
 
 if TYPE_CHECKING:
     from anetpy.session.core import Core
-
-
-NOTICE_SECONDS = 3.0
-"""How long peers are given to acknowledge that a freeze is coming."""
 
 
 class FrozenDownload(Struct):
@@ -62,7 +59,7 @@ class FrozenCore(Struct):
     endpoint: FrozenEndpoint
     peers: list[Peer]
     answering: list[int]
-    """The machines that were alive at the freeze."""
+    """The machines that answered the notice of the freeze."""
     viewpoint: Any
     follower: FrozenFollower | None
     """None on the host."""
@@ -84,7 +81,6 @@ class FrozenCore(Struct):
 def freeze(core: Core) -> FrozenCore:
     """Describe a joined core, without changing it."""
     role, seats = core.role, core.seats
-    players = [*core.roster.players.values(), *seats.pending.values()]
     return FrozenCore(
         game=core.game,
         message_types=core.codec.fingerprint,
@@ -92,14 +88,14 @@ def freeze(core: Core) -> FrozenCore:
         machine=core.machine,
         endpoint=core.endpoint.freeze(),
         peers=[structs.replace(peer, link=peer.link.id) for peer in core.peers.values()],
-        answering=[id for id, peer in core.peers.items() if _has_answered(core, peer)],
+        answering=[id for id, peer in core.peers.items() if peer.link.signals.is_answered],
         viewpoint=core.peers.viewpoint,
         follower=_freeze_follower(role) if isinstance(role, Follower) else None,
         snapshot=core.roster.snapshot(),
         previous_host=core.roster.previous_host,
         log=core.log.tail(),
         clock=core.clock.freeze(),
-        tables={table.owner: _freeze_table(table) for table in core.variables.tables(players)},
+        tables={table.owner: _freeze_table(table) for table in _tables(core)},
         pending_players=[(new.id, new.name, new.blob) for new in seats.pending.values()],
         removed_players=sorted(seats.removed),
         draining_players=list(seats.draining),
@@ -111,8 +107,8 @@ def freeze(core: Core) -> FrozenCore:
     )
 
 
-def _has_answered(core: Core, peer: Peer) -> bool:
-    return peer.link.heard and peer.link.silence(core.now) < NOTICE_SECONDS
+def _tables(core: Core) -> list[Table]:
+    return core.variables.tables([*core.roster.players.values(), *core.seats.pending.values()])
 
 
 def _freeze_follower(role: Follower) -> FrozenFollower:
@@ -159,8 +155,7 @@ def _thaw_own_players(core: Core, frozen: FrozenCore) -> None:
 
 
 def _thaw_tables(core: Core, frozen: FrozenCore) -> None:
-    players = [*core.roster.players.values(), *core.seats.pending.values()]
-    for table in core.variables.tables(players):
+    for table in _tables(core):
         stored = frozen.tables[table.owner]
         for key, entry in stored.entries.items():
             core.variables.restore(table, key, entry)
@@ -178,7 +173,7 @@ def _thaw_peers(core: Core, frozen: FrozenCore) -> None:
         core.dispatch, frozen.endpoint, entropy=core.entropy, now=core.now, tap=core.tap
     )
     core.endpoint.password, core.endpoint.accepting = frozen.password, False
-    core.peers.viewpoint = _as_tuples(frozen.viewpoint)
+    core.peers.viewpoint = as_tuples(frozen.viewpoint)
     for peer in frozen.peers:
         link = core.endpoint.links.get(cast(int, peer.link))
         if link is None:  # It had ended, and the roster has yet to say so.
@@ -192,10 +187,6 @@ def _thaw_peers(core: Core, frozen: FrozenCore) -> None:
         core.peers.add(peer)
         core.inbox.adopt(peer)
         core.feeds.active[peer] = None
-
-
-def _as_tuples(value: Any) -> Any:
-    return tuple(map(_as_tuples, value)) if isinstance(value, list) else value
 
 
 def _thaw_role(core: Core, frozen: FrozenFollower | None) -> None:

@@ -52,7 +52,7 @@ def _freeze_field(core: Core, name: str, value: Any) -> _Field:
         return type(value).__name__.lower(), (value.id, value.name)
     if isinstance(value, Reason | Delivery):
         return type(value).__name__.lower(), value.value
-    return "value", values.encode(value)[0]
+    return "value", values.encode(value)
 
 
 def thaw(core: Core, frozen: list[FrozenEvent]) -> list[events.Event]:

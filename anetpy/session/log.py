@@ -18,19 +18,16 @@ class Log:
     def __init__(self, tail: Tail) -> None:
         self._start = self.mark = tail.start
         self._entries: deque[bytes] = deque()
-        self.size = 0
+        self._size = 0
         for entry in tail.entries:
             self.append(entry)
-
-    def __len__(self) -> int:
-        return len(self._entries)
 
     def append(self, entry: bytes) -> None:
         """Add an entry. A machine that is further behind than a tail can hold is beyond help."""
         self._entries.append(entry)
         self.mark = _after(self.mark, entry)
-        self.size += len(entry) + _COST_PER_ENTRY
-        while self.size > _LARGEST_TAIL or len(self._entries) > LONGEST_TAIL:
+        self._size += len(entry) + _COST_PER_ENTRY
+        while self._size > _LARGEST_TAIL or len(self._entries) > LONGEST_TAIL:
             self._forget_oldest()
 
     def forget_until(self, position: int) -> None:
@@ -45,7 +42,7 @@ class Log:
     def _forget_oldest(self) -> None:
         entry = self._entries.popleft()
         self._start = _after(self._start, entry)
-        self.size -= len(entry) + _COST_PER_ENTRY
+        self._size -= len(entry) + _COST_PER_ENTRY
 
 
 def entries_after(mark: Mark, tail: Tail) -> list[bytes] | None:

@@ -110,6 +110,7 @@ class Replica:
         early = core.seats.pending.pop(id, None)
         if refusal := core.roster.no_room(machine.id):
             if early:
+                core.seats.forget(early)
                 core.variables.forget(early.vars.table)
                 core.events += [
                     events.PlayerJoined(early),

@@ -114,7 +114,7 @@ class Seats:
         self.tick()
 
     def forget(self, player: Player) -> None:
-        """Note that a player has left the log."""
+        """Note that a player has left the log, or was refused a place in it."""
         self.removed.discard(player.id)
 
     def tick(self) -> None:

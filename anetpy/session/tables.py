@@ -15,8 +15,8 @@ from anetpy import limits
 from anetpy.session.protocol import KEY_FINGERPRINT, MACHINE_IDS, Census, Packed, Update, encode
 
 _LARGEST_INLINE = limits.SMALL_VARIABLE + 64  # Room for the encoding.
-DELETIONS_PER_CENSUS = 1024
-_DELETIONS_KEPT = 2 * DELETIONS_PER_CENSUS  # In case the owner takes none.
+_FEWEST_DELETIONS_PER_CENSUS = 64
+_DELETIONS_KEPT = limits.VARIABLES_PER_OWNER // 2  # In case the owner takes none.
 
 
 class Entry(Packed):
@@ -91,6 +91,11 @@ class Table:
         self.deleted[key] = counter
         if len(self.deleted) > _DELETIONS_KEPT:
             del self.deleted[next(iter(self.deleted))]
+
+    @property
+    def needs_census(self) -> bool:
+        """Whether there have been enough deletions to pay for listing every key."""
+        return len(self.deleted) > _FEWEST_DELETIONS_PER_CENSUS + len(self.entries) // 4
 
     def count_keys(self) -> Census:
         """Return a census, as only the owner can."""

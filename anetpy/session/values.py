@@ -77,7 +77,7 @@ class _Writer(_Walk):
     def outline(self, value: object, depth: int = 0) -> object:
         if isinstance(value, (list, tuple)):
             self.enter(len(value), depth)
-            items = [_TUPLE_MARK] if isinstance(value, tuple) else []
+            items: list[object] = [_TUPLE_MARK] if isinstance(value, tuple) else []
             for item in value:
                 items.append(item if type(item) in _ATOMS else self.outline(item, depth + 1))
             return items
@@ -172,10 +172,8 @@ class _Reader(_Walk):
         return _scalar_key(outline)
 
 
-def encode(
-    value: object, what: str = "a variable", limit: int = limits.VARIABLE
-) -> tuple[bytes, int]:
-    """Return the encoding of plain data and its size, which `what` may have up to `limit` of."""
+def encode(value: object, what: str = "a variable", limit: int = limits.VARIABLE) -> bytes:
+    """Return the encoding of plain data, or raise if it is over the `limit` for `what`."""
     writer = _Writer(what, limit)
     try:
         outline = msgpack.encode(writer.outline(value))
@@ -185,8 +183,8 @@ def encode(
         raise LimitExceeded("the small items of plain data are limited to 1 MiB; use bytes")
     encoded = b"".join([_LENGTH.pack(len(outline)), outline, *writer.moved])
     is_one_string = writer.moved and not writer.items
-    writer.check(size := len(writer.moved[0]) if is_one_string else len(encoded))
-    return encoded, size
+    writer.check(len(writer.moved[0]) if is_one_string else len(encoded))
+    return encoded
 
 
 def decode(encoded: bytes) -> tuple[Any, int]:
@@ -205,7 +203,7 @@ def decode(encoded: bytes) -> tuple[Any, int]:
 
 def capture(value: object) -> tuple[bytes, Any, int]:
     """Return a variable's encoding, and all that `decode` would make of that."""
-    encoded = encode(value)[0]
+    encoded = encode(value)
     if type(value) in _SCALARS:  # It can't change, so it needs no copy.
         return encoded, value, len(encoded) + _COST_PER_ITEM
     return encoded, *decode(encoded)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,7 @@ from anetpy.session import checks, values
 from anetpy.session import protocol as p
 from anetpy.session.addressing import address
 from anetpy.session.handles import HOST, Delivery
-from anetpy.session.tables import DELETIONS_PER_CENSUS, Download, Entry, Table
+from anetpy.session.tables import Download, Entry, Table
 from anetpy.session.vars_view import Vars
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ class Variables:
         player = self._core.roster.players.get(owner)
         return player.vars.table if player else None
 
-    def tables(self, players: list[Player]) -> list[Table]:
+    def tables(self, players: Iterable[Player]) -> list[Table]:
         """Return the session's table, and those of some players."""
         return [self.of_session.table, *(player.vars.table for player in players)]
 
@@ -93,7 +94,7 @@ class Variables:
         return max(table.counter, first) + 1
 
     def _take_census_if_due(self, table: Table) -> None:
-        if len(table.deleted) <= DELETIONS_PER_CENSUS:
+        if not table.needs_census:
             return
         # A new host does not know all of the session's keys until it has heard every guest.
         peers = self._core.peers.values() if table.owner == p.SESSION_OWNER else ()
@@ -120,8 +121,9 @@ class Variables:
     def take_census(self, peer: Peer, census: p.Census) -> None:
         """Take a list of all the keys that an owner had, on the same terms."""
         table = self.table(census.owner)
-        is_news = table and census.counter > table.census.counter
-        if table and is_news and self._may_tell(peer, table, census.counter, on_demand=False):
+        if table is None or census.counter <= table.census.counter:
+            return
+        if self._may_tell(peer, table, census.counter, on_demand=False):
             self._adopt(table, census, source=peer)
 
     def take_chunk(self, peer: Peer, chunk: p.Chunk) -> None:

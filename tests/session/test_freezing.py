@@ -1,7 +1,10 @@
 import os
+import shutil
 import stat
+from pathlib import Path
 
 import pytest
+from msgspec import Struct
 
 import anetpy
 from anetpy import ALL, Delivery, FreezeError, Message
@@ -178,3 +181,35 @@ def test_a_guest_that_thaws_after_the_host_crashed_joins_the_election(path):
     thawed = net.machine(frozen).thaw(path)
     net.run(20)
     assert names(heir) == names(thawed) == ["Ben", "Cal"]
+
+
+def test_a_guest_that_died_just_before_a_freeze_is_not_waited_for(path):
+    net = Network(1, delay=0.02)
+    host, guest = party(net)
+    net.machine(guest).crash()
+    host.freeze(path)
+    host = net.machine(host).thaw(path)
+    net.run(anetpy.Config().timeout + 1)
+    assert names(host) == ["Ada"]
+
+
+class Move(Struct):
+    x: int
+
+
+def test_files_of_format_1_still_thaw(path):
+    """They were frozen on the simulator, with a message unread, two unsent and a map half sent."""
+    net = Network(2, start=10, delay=0.02)
+    sessions = []
+    for name in "host", "guest":
+        shutil.copy(Path(__file__).parent / "stored" / f"format1-{name}.dat", path)
+        sessions.append(net.thaw(path, messages=[Move]))
+    host, guest = sessions
+    late = net.join(host.address, game=GAME, player="Cal", password="swordfish", messages=[Move])
+    net.run(5)
+    assert sorted(move.x for move in received(guest)) == [1, 2, 3]
+    for session in host, guest, late:
+        assert names(session) == ["Ada", "Bea", "Ben", "Cal"]
+        assert session.vars == {"map": b"map" * 3000}
+        assert seen_by(session, guest).vars == {"bag": {"rope": (1, 2.5)}}
+        assert [player.name for player in session.groups[1].members] == ["Bea"]

@@ -52,7 +52,7 @@ def test_a_guest_cannot_speak_as_another(net):
 def test_a_guest_cannot_write_anothers_variables(net, on_demand):
     *honest, rogue = party(net, 4)
     forged = [
-        p.Update(owner, "key", 1 << 50, values.encode("forged")[0], on_demand)
+        p.Update(owner, "key", 1 << 50, values.encode("forged"), on_demand)
         for owner in (p.SESSION_OWNER, *(session.me.id for session in honest))
     ]
     for session in honest:

@@ -23,5 +23,5 @@ def test_the_documented_bytes():
     ]:
         assert p.encode(meaning) == wire
         assert decode(wire) == meaning
-    assert values.encode((1, "a"))[0] == value
+    assert values.encode((1, "a")) == value
     assert values.decode(value)[0] == (1, "a")
