@@ -22,7 +22,8 @@ TABLES = {
     "cost": cost.WORKLOADS,
     "growth": growth.WORKLOADS,
 }
-SCRIPTS = ("sweep", "serial_line", "t2net_frame")  # Modules whose run() prints its own report.
+# Modules whose run() prints its own report.
+SCRIPTS = ("sweep", "serial_line", "calls", "server", "t2net_frame")
 LIBRARIES = {name.lower(): name for name in MODULES}
 
 

@@ -22,7 +22,6 @@ from benchmarks.relay import ONE_WAY, Path, open_relay
 RATE = 60
 SIZE = 64
 WARM_UP = 3.0
-SECONDS = 45.0
 DRAIN = 5.0
 NUMBER = struct.Struct("!I")
 
@@ -91,6 +90,7 @@ class Scenario(NamedTuple):
     conditions: Conditions
     p99: Sequence[Target]
     wire_bytes: Sequence[Target] = ()
+    seconds: float = 45.0  # Under loss, a p99 rests on the few worst losses of the run.
 
 
 def measure(scenario: Scenario, settings: Settings) -> list[Figure]:
@@ -103,7 +103,7 @@ def measure(scenario: Scenario, settings: Settings) -> list[Figure]:
         everyone = list(games.values())
         play(everyone, WARM_UP, timed=False)
         before = {name: game.path.wire_bytes() for name, game in games.items()}
-        play(everyone, SECONDS * settings.effort, timed=True)
+        play(everyone, scenario.seconds * settings.effort, timed=True)
         wire = {name: game.path.wire_bytes() - before[name] for name, game in games.items()}
         # The game goes on while the last messages land, or they alone would have no followers.
         for _ in range(round(DRAIN / 0.25)):
@@ -134,7 +134,7 @@ HALF_THE_BEST = [Target("≤", 0.5, BEST_PEER)]
 NEAR_KCP = [Target("≤", 1.5, "KCP")]
 SCENARIOS = {
     "clean": Scenario(
-        "No loss", Conditions(delay=ONE_WAY), [Target("≤", 55)], [Target("≤", 1, "ENet")]
+        "No loss", Conditions(delay=ONE_WAY), [Target("≤", 55)], [Target("≤", 1, "ENet")], 15.0
     ),
     "loss5": Scenario("5% loss", Conditions(delay=ONE_WAY, loss=0.05), HALF_THE_BEST, NEAR_KCP),
     "loss20": Scenario("20% loss", Conditions(delay=ONE_WAY, loss=0.2), HALF_THE_BEST, NEAR_KCP),

@@ -20,7 +20,7 @@ from benchmarks.libraries.end import End, Library
 from benchmarks.relay import bottleneck, open_relay
 
 SIZE = 8 * MIB
-SECONDS = 15.0
+SECONDS = 11.0
 CUT_OFF = 20.0
 
 
