@@ -19,7 +19,7 @@ from anetpy.link.link import Link
 from anetpy.link.noise import BadMessage
 from anetpy.link.owner import Entropy, Outgoing, Owner, Path, Shared
 from anetpy.link.responder import Responder
-from anetpy.link.runs import count_sent, runs
+from anetpy.link.runs import runs
 from anetpy.link.tapping import Tap
 from anetpy.link.wire import (
     FIRST_MARKER,
@@ -193,7 +193,7 @@ class Endpoint:
                 link.wake_at = inf
                 self._known.pop(link.id, None)
         if out:
-            count_sent(self.stats, out)
+            self.stats.count_sent(out)
         return out
 
     def next_deadline(self) -> float:
@@ -211,7 +211,7 @@ class Endpoint:
         """Return datagrams that ask every peer to wait a few seconds more for a stalled game."""
         links = [] if self._pausing else self._active()
         out = [(link.path, [link.signals.heartbeat()]) for link in links if link.path]
-        count_sent(self.stats, out)
+        self.stats.count_sent(out)
         return out
 
     def pause(self, now: float) -> None:

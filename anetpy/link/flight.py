@@ -151,9 +151,10 @@ class Flight:
             self._review_losses(largest - self.largest_acked, absent)
         self.largest_acked = largest
         arrived: list[Sent] = []
+        late = doubted = 0
         if self._suspects:
             self._review_suspects(largest, absent, arrived)
-        late, doubted = len(arrived), len(self._suspects)
+            late, doubted = len(arrived), len(self._suspects)
         waiting = self.sent
         while waiting and waiting[0][0] <= largest:
             sent = waiting.popleft()
@@ -162,7 +163,7 @@ class Flight:
                 self._sort(sent, largest, absent, arrived)
             else:
                 arrived.append(sent)
-        if len(self._suspects) > doubted:
+        if self._suspects and len(self._suspects) > doubted:
             self._note_gaps(self._suspects[doubted:], now)
         if arrived:
             self._settle(arrived, hold if len(arrived) > late else None, now)

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol, TypeAlias
-
-from msgspec import Struct
 
 from anetpy.driver import Capabilities
 from anetpy.errors import Reason
@@ -59,7 +58,8 @@ class Owner(Protocol):
         """A datagram came whose first byte is `STRAY`."""
 
 
-class Stats(Struct):
+@dataclass(slots=True)  # Setting a field of a msgspec Struct takes four times as long.
+class Stats:
     """Counters over all the links of an endpoint."""
 
     datagrams_sent: int = 0
@@ -74,8 +74,14 @@ class Stats(Struct):
     """Reliable bytes sent again in case of a loss."""
     unreliable_dropped: int = 0
     """Unreliable records that went stale, found the queue full, or arrived only in part."""
-    dropped: dict[str, int] = {}
+    dropped: dict[str, int] = field(default_factory=dict)
     """Incoming datagrams that were ignored, by reason."""
+
+    def count_sent(self, out: Outgoing) -> None:
+        """Count datagrams that are about to leave."""
+        for _, datagrams in out:
+            self.datagrams_sent += (count := len(datagrams))
+            self.bytes_sent += sum(map(len, datagrams)) if count > 1 else len(datagrams[0])
 
     def drop(self, reason: str) -> None:
         """Count an incoming datagram as ignored."""

@@ -12,7 +12,6 @@ from operator import add, itemgetter
 from struct import Struct
 
 from anetpy.driver import MAX_DATAGRAM
-from anetpy.link.owner import Outgoing, Stats
 from anetpy.link.wire import HEADER, MOST_PARTS, PART, PART_HEAD
 
 _part_head = Struct("B3sBB").pack
@@ -72,16 +71,6 @@ def runs(datagrams: list[bytes]) -> list[list[bytes]]:
         found.append(run)
         start += len(run)
     return found
-
-
-def count_sent(stats: Stats, out: Outgoing) -> None:
-    """Add datagrams that are about to leave to the counters."""
-    count = size = 0
-    for _, datagrams in out:
-        count += len(datagrams)
-        size += sum(map(len, datagrams)) if len(datagrams) > 1 else len(datagrams[0])
-    stats.datagrams_sent += count
-    stats.bytes_sent += size
 
 
 def _header(datagram: bytes) -> int:

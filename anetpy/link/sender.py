@@ -113,10 +113,9 @@ class Sender:
         if self.has_work:
             self._resume(now)
         while (urgent or unreliable) and self._may_hurry(now):
-            size = self.sizer.size
             # One loss must not take more unreliable records with it than a datagram holds.
-            parts = 0 if unreliable else self.flight.parts
-            packet = self._packet(urgent, parts * (size - PART_HEAD) or size, now, True)
+            size, parts = self.sizer.size, 0 if unreliable else self.flight.parts
+            packet = self._packet(urgent, parts * (size - PART_HEAD) if parts else size, now, True)
             out += cut(packet, size) if len(packet) > size else (packet,)
             if bulk:
                 self._owed_to_bulk += len(packet)
@@ -218,6 +217,8 @@ class Sender:
         """On a choked path, new data waits for an ack or for enough to fill a packet."""
         flight, urgent = self.flight, self.channels.urgent
         if now >= flight.choked_until or len(flight.sent) < 2 or self.channels.bulk:
+            return False
+        if now - flight.sent_at > flight.round_trip.smoothed:  # The two may have been lost.
             return False
         waiting = sum(stream.backlog() for stream in urgent) + self.unreliable.size
         return waiting < self.sizer.size and not any(stream.lost for stream in urgent)

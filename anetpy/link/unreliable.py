@@ -48,6 +48,11 @@ class UnreliableQueue:
 
     def fill(self, frames: list[bytes], room: int, capacity: int) -> int:
         """Add frames to a packet that has `room` of its `capacity` left; return the new room."""
+        if self.size <= room and not self._cut:
+            frames += self.frames
+            self._serial += len(self.frames)
+            self.frames.clear()
+            room, self.size = room - self.size, 0
         while self.frames:
             frame = self.frames[0]
             if len(frame) <= room and not self._cut:
