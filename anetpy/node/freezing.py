@@ -54,8 +54,7 @@ class Freezing:
     def tick(self) -> bool:
         """Write the file once the peers have heard, or have had their chance."""
         node, core = self._node, self._node.core
-        is_ready = core.endpoint.pause_acknowledged and not (node.uplink and node.uplink.is_busy)
-        if not is_ready and core.now < self.deadline:
+        if not self._have_all_heard() and core.now < self.deadline:
             return False
         try:
             self._write()
@@ -68,6 +67,14 @@ class Freezing:
         if self._report:
             core.events.append(Frozen(os.fspath(self._path), self.error))
         return True
+
+    def _have_all_heard(self) -> bool:
+        core, uplink = self._node.core, self._node.uplink
+        leader = core.role.leader
+        # Links that were never heard are not waited for, but a new host must know.
+        if leader and not (leader.link.heard or leader.link.paused or leader.ended):
+            return False
+        return core.endpoint.pause_acknowledged and not (uplink and uplink.is_busy)
 
     def is_over(self) -> bool:
         """Tell whether there is an outcome."""

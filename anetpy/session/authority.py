@@ -40,6 +40,7 @@ class Authority(Role):
         self._settling: tuple[int, list[tuple[Peer, Checkpoint]]] = (0, [])
         self._unsettled = 0
         self._follow_by = math.inf
+        self._excused: set[int] = set()
         self._deserted_at = [-math.inf, -math.inf]
         """When the last two guests said that the session has moved on without this host."""
 
@@ -109,6 +110,8 @@ class Authority(Role):
                 peer.tell(p.Ready())
             case p.Overrun(machine):
                 self._arbitrate(peer, self._core.peers.get(machine))
+            case p.Away(machine) if peer.machine == self._core.roster.previous_host:
+                self._wait_for(self._core.peers.get(machine))
 
     def _take_request(self, peer: Peer, asked: p.Asked) -> None:
         roster = self._core.roster
@@ -131,6 +134,11 @@ class Authority(Role):
             peer.link.send(CONTROL, p.ENTRY, entry)
         peer.following = peer.catching_up = True
         core.feeds.send_everything(peer, core.variables.tables(core.roster.players.values()))
+
+    def _wait_for(self, away: Peer | None) -> None:
+        if away and not (away.following or away.link.paused or away.machine in self._excused):
+            self._excused.add(away.machine)
+            away.link.hold(limits.PAUSE_SECONDS, self._core.now)
 
     def _arbitrate(self, sender: Peer, receiver: Peer | None) -> None:
         """Two guests' link has failed, so one must go. A guest's word alone drops only itself."""
@@ -223,8 +231,6 @@ class Authority(Role):
         for peer in self._core.peers.values():
             if not peer.following:
                 peer.tell(p.Abdicated(epoch, successor))
-            if peer.link.paused and peer.machine != successor:
-                self._core.peers[successor].tell(p.Away(peer.machine))
         self.publish(p.HostMoved(epoch, successor, leaving))
 
     def host_moved(self) -> None:
@@ -251,7 +257,7 @@ class Authority(Role):
         """Hand over to a player's machine, and stay as a guest."""
         core = self._core
         peer = self._peer_of(player, "take over")
-        if peer is None or not peer.following:
+        if peer is None or not peer.following or core.roster.machines[peer.machine].leaving:
             raise InvalidArgument(f"{player!r} is not there to take over")
         if not core.roster.charter.migrate:
             raise NotPermitted("host migration is off for this session")

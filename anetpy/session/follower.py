@@ -5,10 +5,10 @@ from __future__ import annotations
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from anetpy import limits
 from anetpy.errors import Reason
 from anetpy.link import RELAY
 from anetpy.session import protocol as p
+from anetpy.session.authority import Authority
 from anetpy.session.election import STANDING_SUCCESSORS, Election
 from anetpy.session.role import Role
 from anetpy.session.roster import can_meet
@@ -37,6 +37,8 @@ class Follower(Role):
         """It has heard all that we had to offer."""
         self.election = Election(core, self)
         self.deadline = core.now
+        was_host = core.roster.previous_host == core.machine
+        self._former_guests = list(core.peers) if was_host else []
 
     def begin(self) -> None:
         """Turn towards the leader."""
@@ -84,14 +86,8 @@ class Follower(Role):
                 core.log.forget_until(position)
             case p.Quiet(machine, quiet) if peer is self.leader:
                 core.presence.host_says(machine, quiet)
-            case p.Away(machine) if peer is self.leader and core.peers.may_reach(machine):
-                self._wait_for(core.peers.open(machine))
             case p.Ready() if peer is self.leader:
                 self.caught_up = True
-
-    def _wait_for(self, peer: Peer) -> None:
-        if not peer.link.paused:
-            peer.link.hold(limits.PAUSE_SECONDS, self._core.now)
 
     def link_lost(self, peer: Peer, reason: Reason, detail: str) -> None:
         core = self._core
@@ -129,7 +125,10 @@ class Follower(Role):
         if roster.epoch <= self.epoch:  # History, from the leader or from a voter.
             return
         if roster.host == core.machine:
+            old_host = self.leader
             core.lead()
+            if isinstance(core.role, Authority) and old_host.machine in roster.machines:
+                core.role.check_address(old_host)  # As the first host, it had none in the roster.
         else:
             core.follow(core.peers.open(roster.host), in_step=False)
 
@@ -149,8 +148,15 @@ class Follower(Role):
             self.link_lost(self.leader, *self.leader.ended)
         if self.leader.claim >= max(self.epoch, 1) and not (self.answered or self.election.lost):
             self._answer_claim()
+        for machine in [id for id in self._former_guests if self._is_away(id)]:
+            self._former_guests.remove(machine)
+            self.leader.tell(p.Away(machine))
         if core.is_open:
             self.deadline = self.election.tick()
+
+    def _is_away(self, machine: int) -> bool:
+        peer = self._core.peers.get(machine)
+        return bool(peer and peer.link.paused)
 
     def _answer_claim(self) -> None:
         core, leader = self._core, self.leader

@@ -344,7 +344,7 @@ class Census(Packed, tag=34):
 
 
 class Away(Packed, tag=35):
-    """From a host to its successor: a guest has stalled or frozen, and could not tell it so."""
+    """From the old host to the new: a guest has stalled or frozen, perhaps unknown to you."""
 
     machine: MachineId
 

@@ -268,3 +268,39 @@ def test_a_closing_host_waits_for_a_guest_that_is_only_quiet(seed):
     net.run(5)
     told = [type(event) for event in guest.poll()]
     assert told.index(anetpy.Message) < told.index(anetpy.HostChanged)
+
+
+@pytest.mark.parametrize("head_start", [0, 0.01, 0.025, 0.05])
+def test_a_guest_may_freeze_just_as_the_host_changes(head_start, tmp_path):
+    net = Network(1, delay=0.02)
+    host, _, _, heir, away = party(net, 5)
+    net.machine(heir).set(delay=0.1)
+    host.transfer_host(seen_by(host, heir))
+    net.run(head_start)
+    away.freeze(tmp_path / "freeze.dat")
+    net.run(60)
+    away = net.machine(away).thaw(tmp_path / "freeze.dat")
+    net.run(40)
+    assert (away.is_open, away.host_player.id, len(heir.players)) == (True, heir.me.id, 5)
+
+
+def test_a_host_that_is_leaving_is_not_handed_the_session_back():
+    net = Network(1, delay=0.02)
+    host, heir, _ = party(net, 3)
+    leaver = seen_by(heir, host)
+    host.close(wait=False)
+    net.run(0.07)
+    with pytest.raises(anetpy.InvalidArgument):
+        heir.transfer_host(leaver)
+
+
+def test_the_first_host_stays_when_its_successor_closes_at_once():
+    net = Network(1, delay=0.02)
+    host, heir, other = party(net, 3)
+    host.transfer_host(seen_by(host, heir))
+    net.block(host, heir)
+    net.call_at(net.now + 0.2, net.heal)
+    net.run_until(lambda: heir.is_host)
+    heir.close()
+    net.run(30)
+    assert names(host) == names(other) == ["Ada", "Cal"]
