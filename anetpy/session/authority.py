@@ -92,10 +92,13 @@ class Authority(Role):
             core.log.forget_until(position)
             for peer in peers:
                 peer.tell(p.Settled(position))
-            ends = [(peer, control_checkpoint(peer.link)) for peer in peers]
-            self._settling = (core.log.mark.position, ends)
+            self._mark_for_settling()
         for peer in peers:
             core.check_budget(peer)
+
+    def _mark_for_settling(self) -> None:
+        ends = [(peer, control_checkpoint(peer.link)) for peer in self._core.peers.values()]
+        self._settling = (self._core.log.mark.position, ends)
 
     # What guests say.
 
@@ -222,6 +225,9 @@ class Authority(Role):
             self.deadline = min(self.deadline, core.now + _ROLL_CALL_INTERVAL)
         else:
             self._follow_by = math.inf
+            # At the very next entry, or the log would never settle under short-lived hosts.
+            self._mark_for_settling()
+            self._unsettled = _SETTLE_BYTES if core.roster.epoch else 0
 
     # Handing over.
 

@@ -70,7 +70,8 @@ class Follower(Role):
 
     def take_notice(self, peer: Peer, notice: p.Notice) -> None:
         core, leader = self._core, self.leader
-        if isinstance(notice, p.Claim | p.Ballot) and leader.may_be_frozen and leader.link.paused:
+        is_guess = leader.may_be_frozen and not leader.link.liveness.is_frozen
+        if isinstance(notice, p.Claim | p.Ballot) and is_guess and leader.link.paused:
             # A host that had frozen would have told the others, and they would not be voting.
             leader.may_be_frozen = False
             leader.link.hold(0, core.now)

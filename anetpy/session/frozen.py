@@ -174,12 +174,13 @@ def _thaw_peers(core: Core, frozen: FrozenCore) -> None:
     )
     core.endpoint.password, core.endpoint.accepting = frozen.password, False
     core.peers.viewpoint = as_tuples(frozen.viewpoint)
+    might_freeze = {m.id for m in frozen.snapshot.machines if not m.leaving} & {*frozen.answering}
     for peer in frozen.peers:
         link = core.endpoint.links.get(cast(int, peer.link))
         if link is None:  # It had ended, and the roster has yet to say so.
             link = core.endpoint.ended_link(core.now)
             peer.ended = peer.ended or (Reason.LEFT, "")
-        elif peer.machine in frozen.answering and not link.paused:
+        elif peer.machine in might_freeze and not link.paused:
             # It may have frozen since, and could not tell us. If not, it answers at once.
             link.hold(min(frozen.clock[1] - core.now, 0) + limits.PAUSE_SECONDS, core.now)
             peer.may_be_frozen = True

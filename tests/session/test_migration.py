@@ -304,3 +304,14 @@ def test_the_first_host_stays_when_its_successor_closes_at_once():
     heir.close()
     net.run(30)
     assert names(host) == names(other) == ["Ada", "Cal"]
+
+
+def test_the_log_does_not_pile_up_under_hosts_that_keep_changing():
+    net = Network(1, delay=0.02)
+    sessions = party(net, 3)
+    for turn in range(30):
+        host, heir = sessions[turn % 3], sessions[(turn + 1) % 3]
+        host.send(ALL, b"move", delivery=Delivery.LOCKSTEP)
+        host.transfer_host(seen_by(host, heir))
+        net.run(2)
+    assert max(len(session._core.log.tail().entries) for session in sessions) < 10
