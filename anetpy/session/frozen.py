@@ -88,7 +88,7 @@ def freeze(core: Core) -> FrozenCore:
         machine=core.machine,
         endpoint=core.endpoint.freeze(),
         peers=[structs.replace(peer, link=peer.link.id) for peer in core.peers.values()],
-        answering=[id for id, peer in core.peers.items() if peer.link.signals.is_answered],
+        answering=[id for id, peer in core.peers.items() if _has_answered(peer)],
         viewpoint=core.peers.viewpoint,
         follower=_freeze_follower(role) if isinstance(role, Follower) else None,
         snapshot=core.roster.snapshot(),
@@ -105,6 +105,10 @@ def freeze(core: Core) -> FrozenCore:
         serial=core.outbox.serial,
         events=frozen_events.freeze(core),
     )
+
+
+def _has_answered(peer: Peer) -> bool:
+    return peer.link.is_open and peer.link.signals.is_answered
 
 
 def _tables(core: Core) -> list[Table]:

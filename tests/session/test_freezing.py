@@ -213,3 +213,16 @@ def test_files_of_format_1_still_thaw(path):
         assert session.vars == {"map": b"map" * 3000}
         assert seen_by(session, guest).vars == {"bag": {"rope": (1, 2.5)}}
         assert [player.name for player in session.groups[1].members] == ["Bea"]
+
+
+def test_a_session_freezes_twice_while_a_link_is_over_and_its_machine_still_listed(path):
+    net = Network(1, delay=0.02)
+    host, guest, leaver = party(net, 3)
+    net.block(leaver, host)
+    leaver.close(wait=False)
+    net.run(1)
+    for _ in range(2):
+        guest.freeze(path)
+        guest = net.machine(guest).thaw(path)
+    net.run(20)
+    assert names(guest) == ["Ada", "Ben"]
