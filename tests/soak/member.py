@@ -14,6 +14,10 @@ _KEYS_KEPT = 8
 _GROUPS_KEPT = 4
 
 
+class ThrownOut(AssertionError):
+    """A machine that had joined has lost the session."""
+
+
 class Member:
     def __init__(self, session, rng):
         self.session = session
@@ -39,8 +43,10 @@ class Member:
                 case anetpy.Frozen(_, error):
                     assert error is None, error
                     self.is_frozen = True
-                case anetpy.SessionLost() | anetpy.BadMessage():
-                    assert not self._known, f"machine {self.session.machine}: {event}"
+                case anetpy.BadMessage():
+                    raise AssertionError(event)
+                case anetpy.SessionLost() if self._known:
+                    raise ThrownOut(f"machine {self.session.machine}: {event}")
 
     def _meet(self, player):
         if self.session.machine in self._known:  # Up to its own player, it was told the roster.

@@ -12,6 +12,7 @@ def test_sixteen_machines_lose_nothing_in_five_minutes_of_trouble(tmp_path):
     soak.play(300)
     soak.audit()
     assert soak.happened["messages checked"] > 500
+    assert not soak.happened["thrown out"]
 
 
 @pytest.mark.parametrize("arrivals", [[1, 2], [0, 2], [0, 1], [0, 1, 1, 2], [0, 2, 1]])

@@ -2,14 +2,14 @@
 
 import argparse
 import time
-from collections import Counter
+from collections import Counter, deque
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
 from anetpy.sim import Network
 from soak import memory
-from soak.member import OPTIONS, PATIENT, Member
+from soak.member import OPTIONS, PATIENT, Member, ThrownOut
 
 MACHINES = 16
 STEP = 3.0
@@ -24,6 +24,7 @@ class Soak:
         self.net = Network(seed, delay=0.02, jitter=0.01, loss=0.02)
         self.rng = Random(seed)
         self.happened = Counter()
+        self._history = deque(maxlen=8)
         self._folder = folder
         self._trouble_chance = STEP / seconds_between_troubles
         self._machines = [self.net.add_machine() for _ in range(MACHINES)]
@@ -59,7 +60,11 @@ class Soak:
         self.net.run(STEP)
         for machine in self._machines:
             if machine.absent[1] <= self.net.now:
-                self._attend(machine, self.members.get(machine))
+                try:
+                    self._attend(machine, self.members.get(machine))
+                except ThrownOut as error:  # The run fails at its end, with the rest to show.
+                    print(f"{self.net.now:.0f} s: {error}, after", *self._history, sep="\n  ")
+                    self.happened["thrown out"] += 1
 
     def _attend(self, machine, member):
         if member and member.is_frozen:
@@ -97,7 +102,9 @@ class Soak:
             troubles += [self.leave, self.crash, self.freeze] * 2
         trouble = self.rng.choice(troubles)
         whose = " of the host" if member.session.is_host else ""
-        self.happened[trouble.__name__.replace("_", " ") + whose] += 1
+        what = trouble.__name__.replace("_", " ") + whose
+        self.happened[what] += 1
+        self._history.append(f"{self.net.now:.0f} s: {what}, machine {member.session.machine}")
         trouble(member, self.net.machine(member.session))
 
     def change_link(self, _member, machine):
@@ -169,6 +176,7 @@ def main():
     print(", ".join(f"{what}: {count:,}" for what, count in sorted(soak.happened.items())))
     memory.check_flat("KiB in the oldest session", kib)
     memory.check_flat("blocks in the process", blocks)
+    assert not soak.happened["thrown out"]
 
 
 if __name__ == "__main__":
