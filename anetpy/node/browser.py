@@ -16,7 +16,7 @@ from anetpy.driver import Driver, Remote, Status
 from anetpy.errors import DriverError, NotPermitted, Reason
 from anetpy.events import Event
 from anetpy.node.platform import Platform, Waiter, driver_deadline, driver_handles
-from anetpy.node.registry import complete_address
+from anetpy.node.registry import complete_address, complete_addresses
 from anetpy.session import checks
 
 _ASK_AGAIN_SECONDS = 0.1
@@ -34,19 +34,18 @@ class Browser:
     ) -> None:
         game = None if game is None else checks.text(game, "game")
         config = _settled(platform, config)
-        places = [at] if isinstance(at, str) else at or [config.lan]
+        places = complete_addresses(at if isinstance(at, str) or at else config.lan, config.port)
         self._platform = platform
         self._list = SessionList(game, _describe, platform.entropy)
         with ExitStack() as opened:
             self._waiter = opened.enter_context(closing(platform.waiter()))
             self._drivers = [
-                opened.enter_context(closing(self._open(place, config))) for place in places
+                opened.enter_context(closing(self._open(*place, config))) for place in places
             ]
             self._opened = opened.pop_all()
         platform.watch(self)
 
-    def _open(self, place: str, config: Config) -> Driver:
-        scheme, url = complete_address(place, config.port)
+    def _open(self, scheme: str, url: str, config: Config) -> Driver:
         driver = self._platform.driver_class(scheme).browse(url, self._waiter.wake)
         return self._platform.as_configured(driver, config)
 

@@ -16,7 +16,7 @@ from anetpy.files import FilePath
 from anetpy.node import browser, freezing
 from anetpy.node.dialling import Dialling
 from anetpy.node.node import Node
-from anetpy.node.registry import complete_address
+from anetpy.node.registry import complete_address, complete_addresses
 from anetpy.node.session import Session
 from anetpy.session import checks, values
 from anetpy.session import protocol as p
@@ -90,8 +90,7 @@ class Entrance:
                 players_per_machine=core.config.players_per_machine,
             )
             player = _player_name(player)
-            for address in [at] if isinstance(at, str) else at:
-                scheme, url = complete_address(address, core.config.port)
+            for scheme, url in complete_addresses(at, core.config.port):
                 node.add_driver(node.platform.driver_class(scheme).listen(url, node.waiter.wake))
             if server is not None:
                 from anetpy.node import through_server

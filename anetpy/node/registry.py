@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -59,6 +60,13 @@ def complete_address(address: str, port: int | None = None) -> tuple[str, str]:
     if scheme == "udp":
         rest = _with_port(rest.rstrip("/"), port or DEFAULT_PORT)
     return scheme, f"{scheme}://{rest}"
+
+
+def complete_addresses(at: str | Iterable[str], port: int) -> list[tuple[str, str]]:
+    """Complete one address or several, so that all are checked before any is opened."""
+    if isinstance(at, str) or not isinstance(at, Iterable):
+        at = [at]
+    return [complete_address(address, port) for address in at]
 
 
 def _with_port(place: str, port: int) -> str:

@@ -11,6 +11,7 @@ import msgspec
 from anetpy import limits
 from anetpy.errors import InvalidArgument, LimitExceeded, MessageTooLarge
 from anetpy.limits import MESSAGE_CONTAINERS
+from anetpy.session.handles import Group, Player, Target
 from anetpy.session.nesting import has_more_containers
 
 _PLAIN = b"\0"
@@ -45,8 +46,7 @@ class Codec:
         if isinstance(data, bytes | bytearray | memoryview):
             _check_size(data.nbytes if isinstance(data, memoryview) else len(data))
             return _PLAIN + bytes(data) if self.is_typed else bytes(data)
-        hint = "call .encode() on it" if isinstance(data, str) else "list its type in `messages`"
-        raise InvalidArgument(f"a {type(data).__name__} cannot be sent; {hint}")
+        raise InvalidArgument(_why_not_a_message(data))
 
     def unpack(self, packed: bytes) -> Any:
         """Undo `pack`, or raise ValueError."""
@@ -60,6 +60,21 @@ class Codec:
             return self._decoders[packed[0]](packed[1:])
         except Exception as error:  # A game's __post_init__ may raise anything.
             raise ValueError(str(error)) from error
+
+
+def _why_not_a_message(data: object) -> str:
+    match data:
+        case Player() | Group() | Target():
+            return f"{data!r} is not a message; the recipient comes first, as in send(to, data)"
+        case type():
+            return f"the class {data.__name__} cannot be sent; send an instance of it"
+        case str():
+            hint = "call .encode() on it"
+        case msgspec.Struct():
+            hint = "list its type in `messages`"
+        case _:
+            hint = "send bytes, or a msgspec.Struct whose type is listed in `messages`"
+    return f"a {type(data).__name__} cannot be sent; {hint}"
 
 
 def _check_size(size: int) -> None:

@@ -42,13 +42,13 @@ class Player:
     """Someone in the session. Each has one object for as long as it stays."""
 
     __slots__ = (
+        "_blob",
         "_core",
+        "_name",
         "_voucher",
-        "blob",
         "id",
         "is_local",
         "machine",
-        "name",
         "quiet",
         "uid",
         "vars",
@@ -57,8 +57,8 @@ class Player:
     def __init__(self, core: Core, id: int, name: str, blob: bytes = b"") -> None:
         self._core = core
         self.id = id
-        self.name = name
-        self.blob = blob
+        self._name = name
+        self._blob = blob
         self.machine = id % MACHINE_IDS
         """The id of the machine that the player is on."""
         self.is_local = self.machine == core.machine
@@ -72,6 +72,16 @@ class Player:
 
     def __repr__(self) -> str:
         return f"<Player {self.id} {self.name!r}>"
+
+    @property
+    def name(self) -> str:
+        """What the player is called. `rename` changes it."""
+        return self._name
+
+    @property
+    def blob(self) -> bytes:
+        """The player's public bytes. `set_blob` changes them."""
+        return self._blob
 
     @property
     def address(self) -> str | None:
@@ -139,7 +149,7 @@ class _Host(Player):
 
     def __init__(self) -> None:
         self.id = self.machine = FROM_HOST
-        self.name, self.blob = "host", b""
+        self._name, self._blob = "host", b""
         self.is_local = self.quiet = False
         self.uid = None
 
@@ -159,12 +169,12 @@ class _Host(Player):
 class Group:
     """A set of players that can be sent to as one. The host changes it."""
 
-    __slots__ = ("_core", "id", "name", "players")
+    __slots__ = ("_core", "_name", "id", "players")
 
     def __init__(self, core: Core, id: int, name: str) -> None:
         self._core = core
         self.id = id
-        self.name = name
+        self._name = name
         self.players: dict[int, Player] = {}
 
     def __repr__(self) -> str:
@@ -172,6 +182,11 @@ class Group:
 
     def __contains__(self, player: object) -> bool:
         return isinstance(player, Player) and self.players.get(player.id) is player
+
+    @property
+    def name(self) -> str:
+        """What the host called the group."""
+        return self._name
 
     @property
     def members(self) -> list[Player]:

@@ -72,7 +72,7 @@ class Replica:
                 self._remove_player(player, Reason.LEFT, "")
             case p.Relabel(id, name, blob) if player := self._player_of(machine.id, id):
                 if not player.is_local:  # Our own changed at once, and perhaps again since.
-                    player.name, player.blob = name, blob
+                    player._name, player._blob = name, blob
                 core.events.append(events.PlayerChanged(player))
 
     def _note_server(self, machine: p.Machine, news: p.Reachable) -> None:

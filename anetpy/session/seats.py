@@ -102,7 +102,7 @@ class Seats:
     def relabel(self, player: Player, name: str, blob: bytes) -> None:
         """Change a player's name and blob."""
         self.check_ours(player, "change")
-        player.name, player.blob = name, blob
+        player._name, player._blob = name, blob
         self._core.requests.submit(p.Relabel(player.id, name, blob))
 
     def remove(self, player: Player) -> None:

@@ -275,3 +275,10 @@ def test_the_clock_is_right_where_only_the_guest_polls_once_a_frame(frame):
     net.machine(guest).frame = frame
     net.run(3)
     assert abs(guest.clock - host.clock) < 0.005
+
+
+def test_a_name_or_blob_cannot_be_changed_on_one_machine_alone():
+    host, _ = party(Network(1))
+    for handle, field in (host.me, "name"), (host.me, "blob"), (host.create_group("red"), "name"):
+        with pytest.raises(AttributeError, match=field):
+            setattr(handle, field, getattr(handle, field) * 2)

@@ -1,6 +1,7 @@
 """Twenty minutes of 32 machines in four processes, over UDP on loopback, with loss and churn."""
 
 import argparse
+import itertools
 import multiprocessing
 import time
 from collections import Counter
@@ -89,7 +90,7 @@ def run_process(index, seconds, addresses, last_words):
         room = Room(first, index, folder)
         for _ in range(SAMPLES):
             room.run(seconds / SAMPLES, playing=True)
-            kib.append(memory.kib_held_by(first))
+            kib.append((first.is_host, memory.kib_held_by(first)))
             blocks.append(memory.blocks_in_use())
         room.run(QUIET_PERIOD, playing=False)
     last_words.update({each.session.machine: each.ledger.last_words() for each in room.members})
@@ -100,6 +101,12 @@ def run_process(index, seconds, addresses, last_words):
         member.check_has_all(everyone)
     views = [member.view() for member in room.members]
     return views, room.happened, kib, blocks, time.process_time()
+
+
+def in_one_role(samples):
+    """Return the longest stretch as host, or as guest, since hosting takes more memory."""
+    stretches = itertools.groupby(samples, key=lambda sample: sample[0])
+    return max(([size for _, size in stretch] for _, stretch in stretches), key=len)
 
 
 def main():
@@ -117,7 +124,9 @@ def main():
     print(", ".join(f"{what}: {count:,}" for what, count in sum(happened, Counter()).items()))
     print(f"{sum(cpu) / seconds:.0%} of a core")
     for index in range(PROCESSES):
-        memory.check_flat(f"KiB in the oldest session of process {index}", kib[index])
+        print(" ".join(f"{size}{'h' * is_host}" for is_host, size in kib[index]))
+    for index in range(PROCESSES):
+        memory.check_flat(f"KiB in the oldest session of process {index}", in_one_role(kib[index]))
         memory.check_flat(f"blocks in process {index}", blocks[index])
 
 
