@@ -24,6 +24,8 @@ OPENING = """# API reference
 `python tools/reference.py` writes this page from the source, whose docstrings say more. Times are
 seconds, and shares run from 0 to 1. [Testing](testing.md) covers `anetpy.sim`,
 [drivers](drivers.md) `anetpy.driver`, and [configuration](configuration.md) `anetpy.files`.
+The constants `ALL` and `HOST` are [recipients](messages.md), and `ANY` is
+[whichever session a server picks](servers.md#sessions).
 """
 
 

@@ -34,6 +34,8 @@ class Reply(Struct, frozen=True, kw_only=True):
 
 
 class Answered(Event, frozen=True):
+    """A request that this machine made has its reply."""
+
     player: Player
     request: Request
     reply: Reply

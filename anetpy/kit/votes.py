@@ -69,10 +69,14 @@ class Vote(Struct):
 
 
 class VoteOpened(Event, frozen=True):
+    """Someone has proposed something, and the voters may answer."""
+
     vote: Vote
 
 
 class VoteClosed(Event, frozen=True):
+    """A vote is decided, alike on every machine."""
+
     vote: Vote
     passed: bool
 
