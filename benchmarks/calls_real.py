@@ -62,7 +62,7 @@ def over(name: str, at: str, size: int, echoes: int, dial: str = "") -> Steps:
 
 def compile_sample(folder: str) -> str:
     sources, library = Path(anetpy_drivers.__file__).parent / "c", Path(folder, "sample.so")
-    command = ["cc", "-O2", "-shared", "-fPIC", "-o", library, sources / "sample_driver.c"]
+    command = ["cc", "-O2", "-shared", "-fPIC", "-o", str(library), f"{sources}/sample_driver.c"]
     subprocess.run(command, check=True)
     return f"native://{library}?{LOCAL}"
 
@@ -114,12 +114,12 @@ def seconds_to_run(*arguments: str) -> float:
 
 def commands() -> Iterator[tuple[str, float]]:
     """Yield the best of two starts, for one `anet` command from each module and for every game."""
-    programs = {"python alone": ("-c", ""), "import anetpy": ("-c", "import anetpy")}
+    programs = {"python alone": ["-c", ""], "import anetpy": ["-c", "import anetpy"]}
     for script in distribution("anetpy").entry_points.select(group="console_scripts"):
         program = f"from {script.module} import {script.attr} as main; main()"
         firsts = {module: name for name, module in reversed(COMMANDS.items())}.values()
         for words in [[name] for name in sorted(firsts)] if script.name == "anet" else [[]]:
-            programs[" ".join([script.name, *words, "--help"])] = ("-c", program, *words, "--help")
+            programs[" ".join([script.name, *words, "--help"])] = ["-c", program, *words, "--help"]
     for label, arguments in programs.items():
         yield label, min(seconds_to_run(*arguments) for _ in range(2))
 

@@ -75,7 +75,7 @@ def machines(count: int) -> Steps:
             party.host.send(ALL, b"move", delivery=delivery)
             party.until_told(anetpy.Message, 1, sessions[1:])
         yield f"{delivery.name} send to ALL, for each machine", 5 * count
-    party.guest.me.vars["ready"] = True
+    party.guest.players[party.guest.machine].vars["ready"] = True
     party.until_told(anetpy.VarChanged, 1, sessions)
     yield "write a variable, for each machine", count
     party.host.transfer_host(party.host.players[sessions[1].machine])
@@ -238,18 +238,21 @@ def accounts(rounds: int) -> Steps:
     yield None
     client.create_account("Ada", PASSWORD).result()
     account = client.log_in("Ada", PASSWORD).result()
-    yield "create_account and log_in", 1
+    yield "create_account and log_in, without the cost of Argon2", 1
     host = net.host("Calls", game=GAME, player="Ada", server=client)
-    net.run_until(lambda: host.code and host.me.uid == account.uid)
+    me, calls = host.players[host.machine], host.server
+    assert calls
+    net.run_until(lambda: host.code and me.uid == account.uid)
     yield None
     for number in range(rounds):
-        host.server.report_scores({host.me: number}, round=number).result()
+        calls.report_scores({me: number}, round=number).result()
     yield "report_scores", rounds
     for _ in range(5):
         client.leaderboard(GAME).result()
     yield "leaderboard", 5
     with TemporaryDirectory() as folder, chdir(folder):
         update = client.check_update(GAME, "1", publisher=publisher).result()
+        assert update
         client.download_update(update, "patch").result()
     yield "check_update and download_update, for each 16 KiB", rounds
 

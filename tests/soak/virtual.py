@@ -93,6 +93,8 @@ class Soak:
 
     def _make_trouble(self):
         playing = [member for member in self._awake() if member.is_playing]
+        if not playing:
+            return
         hosts = [member for member in playing if member.session.is_host]
         member = self.rng.choice(hosts if hosts and self.rng.random() < 0.3 else playing)
         troubles = [self.change_link, self.move, self.stall, self.cut_off, self.cut_between]
