@@ -4,6 +4,9 @@ The window follows the queue that it causes. While there is none it grows, faste
 Otherwise it settles where a few packets wait at the bottleneck: about the square root of the
 window, so that a smaller flow gains on a larger one. Loss matters only as `Ceiling` and `Rivalry`
 see fit.
+
+The first flight is short, in case the path is narrow. Its acks are spaced by the bottleneck, and
+where they come close together the second flight makes up for it.
 """
 
 from math import exp, inf, sqrt
@@ -12,7 +15,11 @@ from anetpy.link.ceiling import Ceiling
 from anetpy.link.gauge import Gauge
 from anetpy.link.rivalry import Rivalry
 
-_INITIAL_PACKETS = 32
+_FIRST_PACKETS = 7
+_FIRST_GROWTH = 10
+_FIRST_QUEUE = 0.06
+"""The longest queue that the second flight may be expected to cause."""
+_GUESSED_PACKETS = 32
 _MIN_PACKETS = 2
 _MAX_PACKETS = 8000
 _BURST_PACKETS = 10
@@ -33,7 +40,8 @@ class Congestion:
         "_boost",
         "_calm_for",
         "_ceiling",
-        "_gauge",
+        "_first_acked",
+        "_first_queue",
         "_idle_until",
         "_rivalry",
         "_was_limited",
@@ -42,9 +50,11 @@ class Congestion:
         "capacity",
         "crowded",
         "full_at",
+        "gauge",
         "limited",
         "pace",
         "packet_size",
+        "proven",
         "rate",
         "standing_queue",
         "window",
@@ -52,12 +62,16 @@ class Congestion:
 
     def __init__(self, packet_size: int, round_trip: float) -> None:
         self.packet_size = packet_size
-        self.window = self._window = float(_INITIAL_PACKETS * packet_size)
-        self.pace = 2 * self.window / round_trip
+        self.proven = float(_FIRST_PACKETS * packet_size)
+        """The limit on the window, until the first flight has been acknowledged."""
+        self.window = self.proven
+        self._window = _FIRST_GROWTH * self.window
+        self._first_acked, self._first_queue = 0, 1e-4
+        self.pace = self._window / round_trip
         """Bytes a second."""
         self.burst = _BURST_PACKETS * packet_size
         """Bytes that may leave at once after a rest."""
-        self.rate = self.window / max(round_trip, 0.05)
+        self.rate = _GUESSED_PACKETS * packet_size / max(round_trip, 0.05)
         """The best guess at what the path delivers, in bytes a second."""
         self.capacity = inf
         """What the path delivered when it was last full."""
@@ -68,7 +82,7 @@ class Congestion:
         self.limited = self._was_limited = False
         """Whether the sender had more than it could send, in this interval and the last."""
 
-        self._gauge = Gauge()
+        self.gauge = Gauge()
         self._ceiling = Ceiling()
         self._rivalry = Rivalry()
         self._idle_until = -inf
@@ -82,7 +96,7 @@ class Congestion:
     def on_limited(self, now: float) -> None:
         """Note that the sender has more than it may send."""
         if not (self.limited or self._was_limited):
-            self._gauge.start_afresh(now)
+            self.gauge.start_afresh(now)
             if not self._ceiling.trial_packets:
                 self._ceiling.restart(now)
         self.limited, self._idle_until = True, -inf
@@ -95,12 +109,12 @@ class Congestion:
 
     def on_loss(self, size: int, sent_at: float, now: float) -> None:
         """Note that bytes were lost."""
-        self._gauge.lost += size
+        self.gauge.lost += size
         self._rivalry.on_loss(sent_at, now)
 
     def on_ack(self, count: int, size: int, oldest: float, sample: float, now: float) -> bool:
         """Note an ack of `size` bytes, some sent at `oldest`. Return whether to `decide`."""
-        gauge = self._gauge
+        gauge = self.gauge
         if now < self._idle_until and gauge.base <= sample < gauge.base + _GAME_QUEUE:
             if gauge.acks or self.crowded:
                 gauge.begin(now)
@@ -114,13 +128,15 @@ class Congestion:
         elapsed = now - gauge.began
         if not self.limited:
             return gauge.acks > 3 and elapsed > _GAME_INTERVAL and gauge.least < inf
-        if self.window == self._window < _MAX_PACKETS * self.packet_size:
+        if self.proven < inf:
+            self._open_up(size, sample)
+        elif self.window == self._window < _MAX_PACKETS * self.packet_size:
             self.window = self._window = self._window + self._boost * size
         return elapsed > 2 * gauge.least + 0.05 or (gauge.acks > 2 and elapsed > gauge.least / 8)
 
     def decide(self, round_trip: float, in_flight: int, now: float) -> None:
         """Adjust the window to the interval that has just ended."""
-        gauge = self._gauge
+        gauge = self.gauge
         elapsed = now - gauge.began
         gauge.conclude(round_trip, self.packet_size, now)
         self._boldness = min(1.0, self._boldness + elapsed / 60)
@@ -137,8 +153,22 @@ class Congestion:
         self._idle_until = -inf if is_busy else now + _IDLE_SECONDS
         self._was_limited, self.limited = self.limited, False
 
+    def _open_up(self, size: int, sample: float) -> None:
+        """Widen the first window to what the path carries, going by how fast it drains."""
+        self._first_acked += size
+        if sample < inf:
+            trip = self.gauge.quickest
+            self._first_queue = max(self._first_queue, sample - trip)
+            growth = min((trip + _FIRST_QUEUE) / self._first_queue, _FIRST_GROWTH)
+            self.proven = max(self.proven, growth * self._first_acked)
+        self.window = min(self.proven, self._window)
+        if self._first_acked > (_FIRST_PACKETS - 0.5) * self.packet_size:
+            self._window, self.proven = self.window, inf
+            if self._first_queue > _FIRST_QUEUE:
+                self._boost = min(self._boost, 0.25)
+
     def _follow_loss(self, round_trip: float, now: float) -> None:
-        gauge, ceiling, size = self._gauge, self._ceiling, self.packet_size
+        gauge, ceiling, size = self.gauge, self._ceiling, self.packet_size
         # A queue cannot be overflowing while it holds no packet, or far less than it has held.
         queue = max(round_trip, gauge.least) - gauge.base
         may_be_full = self.limited and queue > max(1.2 * size / self.rate, gauge.deepest / 2)
@@ -151,7 +181,7 @@ class Congestion:
             self._note_full(now, ceiling.rate, boost=0.0 if confirmed else 0.25)
 
     def _follow_queue(self, elapsed: float, in_flight: int, now: float) -> None:
-        gauge, size = self._gauge, self.packet_size
+        gauge, size = self.gauge, self.packet_size
         share = min(1.0, elapsed / gauge.cycle)
         flow = (gauge.acked + gauge.lost) / elapsed
         queue = self.standing_queue - gauge.slack
@@ -187,12 +217,13 @@ class Congestion:
         self.capacity, self.full_at = capacity, now
 
     def _publish(self, round_trip: float, now: float) -> None:
-        gauge, size = self._gauge, self.packet_size
+        gauge, size = self.gauge, self.packet_size
         ceiling = inf if self._rivalry.window else self._ceiling.rate
         most = min(_MAX_PACKETS * size, 2 * ceiling * gauge.cycle + 4 * size)
         self._window = min(max(self._window, _MIN_PACKETS * size), most)
         self.window = min(max(self._window, self._rivalry.window), most)
         self.pace = min(ceiling, (1.25 + self._boost) * self.window / (round_trip + 1e-4))
+        self.window = min(self.window, self.proven)
         self.burst = _BURST_PACKETS * size if ceiling == inf else 0
         if now < self._rivalry.dips_until:
             unqueued = self.rate * (gauge.base + gauge.slack) / (1 - self._ceiling.usual)

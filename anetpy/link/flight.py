@@ -16,6 +16,7 @@ from anetpy.link.channels import Channels
 from anetpy.link.congestion import Congestion
 from anetpy.link.measures import LossMeter, RoundTrip
 from anetpy.link.owner import Stats
+from anetpy.link.sounding import Sounding
 from anetpy.link.streams import Piece
 from anetpy.link.wire import MOST_PARTS
 
@@ -80,6 +81,7 @@ class Flight:
         "round_trip",
         "sent",
         "sent_at",
+        "sounding",
     )
 
     def __init__(
@@ -112,6 +114,7 @@ class Flight:
         self.round_trip = RoundTrip(round_trip)
         self.loss = LossMeter()
         self.congestion = Congestion(packet_size, self.round_trip.smoothed)
+        self.sounding = Sounding()
         self._reordering = 0.0
         self.choked_until = -inf
         """Until when the path is so overloaded that even headers and acks must be saved."""
@@ -149,6 +152,8 @@ class Flight:
             return
         if self._written_off:
             self._review_losses(largest - self.largest_acked, absent)
+            if largest == self.sounding.number and hold is not None:
+                self.sounding.on_ack(hold, self.congestion, now)
         self.largest_acked = largest
         arrived: list[Sent] = []
         late = doubted = 0

@@ -40,7 +40,7 @@ class Gauge:
     )
 
     def __init__(self) -> None:
-        self.base = self._next_base = inf
+        self.base = self._next_base = self.least = inf
         """The least round-trip time of the last ten or twenty seconds."""
         self.slack = _NOISE
         """The delay beyond that which is no sign of a queue."""
@@ -53,8 +53,14 @@ class Gauge:
         self._base_expiry = self._acked_at = -inf
         self.start_afresh(-inf)
 
+    @property
+    def quickest(self) -> float:
+        """The least round-trip time, the current interval included."""
+        return min(self.base, self.least)
+
     def start_afresh(self, now: float) -> None:
         """Begin an interval, and a new measure of the delivery rate."""
+        self.base, self._next_base = self.quickest, min(self._next_base, self.least)
         self._recent_bytes = self._recent_seconds = 0.0
         self.begin(now)
 

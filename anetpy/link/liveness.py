@@ -168,8 +168,8 @@ class Liveness:
             link.send_aside(link.path, sender.probe(now))
             link.signals.protect_numbering()
             self._probed_at = now
-        if now >= sender.sizer.retry_at:
-            sender.sizer.retry()
+        if now >= sender.sizer.retry_at and (trial := sender.retry_size(now)) and link.path:
+            link.send_aside(link.path, trial)
         if now >= self.heard_at + self._keep_alive_interval() and not sender.flight.bytes:
             link.ping()
 

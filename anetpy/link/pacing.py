@@ -61,7 +61,10 @@ class Pacer:
 
 
 class Sizer:
-    """Halves the datagram size while large ones vanish and small ones arrive, then tries again."""
+    """Halves the datagram size while large ones vanish and small ones arrive.
+
+    From time to time a packet of padding tries twice the size, so that a failure costs no data.
+    """
 
     __slots__ = (
         "_largest",
@@ -69,6 +72,7 @@ class Sizer:
         "_retry_after",
         "_strikes",
         "_struck_at",
+        "_trying",
         "retry_at",
         "size",
         "suspect",
@@ -78,18 +82,20 @@ class Sizer:
         self.size = self._largest = self._passing = capabilities.datagram_size
         self.retry_at = math.inf
         self.suspect = 0
-        self._strikes = 0
+        self._strikes = self._trying = 0
         self._struck_at = -math.inf
         self._retry_after = _FIRST_RETRY_SECONDS
 
     def on_loss(self, size: int, sent_at: float, largest_arrived: int, now: float) -> bool:
         """Note a lost datagram. Return True to have `largest_arrived` counted afresh."""
-        if size <= max(_SMALLEST_DATAGRAM, self.size // 8) or sent_at < self._struck_at:
+        self._grow(largest_arrived)
+        is_telling = max(_SMALLEST_DATAGRAM, self.size // 8) < size <= self._passing
+        if not is_telling or sent_at < self._struck_at:
             return False
         self._strikes = 1 if largest_arrived >= min(size, self.suspect) else self._strikes + 1
         self.suspect, self._struck_at = size, now
         if self._strikes >= _STRIKES and size <= self.size:
-            self._strikes = 1
+            self._strikes, self._trying = 1, 0
             self.size = self._passing = max(_SMALLEST_DATAGRAM, self.size // 2)
             self.retry_at = now + self._retry_after
         return True
@@ -101,8 +107,19 @@ class Sizer:
             quick //= 2
         self.size = min(quick, self._passing)
 
-    def retry(self) -> None:
-        """Go back to the full size."""
-        self.size = self._passing = self._largest
-        self.retry_at = math.inf
-        self._retry_after = min(2 * self._retry_after, _LAST_RETRY_SECONDS)
+    def retry(self, largest_arrived: int, patience: float, now: float) -> int:
+        """Judge the last try, and return the size to try now, or zero."""
+        self._grow(largest_arrived)
+        if self._trying:
+            self._retry_after = min(2 * self._retry_after, _LAST_RETRY_SECONDS)
+            self._trying, self.retry_at = 0, now + self._retry_after
+        elif self._passing < self._largest:
+            self._trying, self.retry_at = min(2 * self._passing, self._largest), now + 2 * patience
+        else:
+            self.retry_at = math.inf
+        return self._trying
+
+    def _grow(self, largest_arrived: int) -> None:
+        if 0 < self._trying <= largest_arrived:
+            self.size = self._passing = self._trying
+            self._trying = 0

@@ -164,7 +164,8 @@ class Paths:
             self._carrier = link.path[0]
             capabilities = link.shared.owner.path_capabilities(link.path)
             self.may_be_busy = bool(capabilities.bytes_per_second) or not capabilities.mesh
-            link.sender.use_path(capabilities, link.rtt or self.round_trip_guess)
+            round_trip = link.rtt or self.round_trip_guess
+            link.sender.use_path(capabilities, round_trip, is_forwarded=self._carrier == RELAY)
 
     def _send(self, path: Path, code: int, token: bytes) -> None:
         self._link.send_aside(path, self._link.sender.seal_alone(code.to_bytes() + token))

@@ -19,6 +19,7 @@ from anetpy.link.owner import Shared
 from anetpy.link.pacing import Pacer, Sizer
 from anetpy.link.redundancy import Redundancy
 from anetpy.link.runs import cut
+from anetpy.link.sounding import SOUNDING_SIZE
 from anetpy.link.streams import Piece, SendStream
 from anetpy.link.unreliable import UnreliableQueue
 from anetpy.link.wire import PACKET_OVERHEAD, PART_HEAD, PING, TRAIN, TRAIN_HEAD, join_frames
@@ -36,6 +37,8 @@ _LEAST_PACKET_COST = 120
 _PROBE_BYTES = 200
 _STALE_SECONDS = 0.25
 _LINE_ADVANCE = 0.04
+_SURELY_WIDE = 4000
+"""A path that has delivered so many bytes a second needs no sounding."""
 _PING = bytes((PING,))
 
 
@@ -49,6 +52,7 @@ class Sender:
         "_overdraft",
         "_overhead",
         "_owed_to_bulk",
+        "_seeks_size",
         "channels",
         "flight",
         "has_work",
@@ -76,12 +80,15 @@ class Sender:
         """When `transmit` could send what it had to leave, unless that waits for an ack."""
         self._owed_to_bulk = 0
         self._bulk_at = -inf
-        self.use_path(Capabilities(), 0.0)
+        self.use_path(Capabilities(), 0.0, is_forwarded=False)
 
-    def use_path(self, capabilities: Capabilities, round_trip: float) -> None:
+    def use_path(self, capabilities: Capabilities, round_trip: float, is_forwarded: bool) -> None:
         """Start on a path of which nothing is known yet."""
         self._overhead = capabilities.overhead
         self.sizer = Sizer(capabilities)
+        # Noise on a line and a relay's quota also spare short packets. But a line's driver knows
+        # the best size, and the link that forwards a packet cuts it to fit.
+        self._seeks_size = not (capabilities.bytes_per_second or is_forwarded)
         self.pacer.line = capabilities.bytes_per_second or inf
         self.flight.start_afresh(self.sizer.size + self._overhead, round_trip)
         self._follow_size()
@@ -147,6 +154,13 @@ class Sender:
         size = min(self.sizer.size, 2 * _PROBE_BYTES)
         return self._packet(channels.urgent or channels.bulk, size, now, False)
 
+    def retry_size(self, now: float) -> bytes | None:
+        """Return a packet of padding, if it is time to try a larger size."""
+        flight = self.flight
+        arrived = flight.largest_size - self._overhead
+        size = self.sizer.retry(arrived, flight.round_trip.patience, now)
+        return self._padding(size, now) if size else None
+
     def seal_alone(self, frames: bytes) -> bytes:
         """Return a packet whose loss need not be noticed."""
         packet, pacer = self.sealer.seal(frames), self.pacer
@@ -160,8 +174,7 @@ class Sender:
         for piece in pieces:
             self.channels.requeue(*piece)
         self.has_work = self.redundancy.is_on = True
-        # Noise on a line also spares short packets, but its driver knows the best size.
-        if self.pacer.line == inf:
+        if self._seeks_size:
             arrived = self.flight.largest_size - self._overhead
             if self.sizer.on_loss(size - self._overhead, sent_at, arrived, now):
                 self.flight.largest_size = 0
@@ -184,7 +197,8 @@ class Sender:
 
     def _block(self, now: float) -> None:
         congestion, pacer = self.flight.congestion, self.pacer
-        self.has_work = pacer.blocked = True
+        # Credit saved during the first flight would let the whole second one leave at once.
+        self.has_work, pacer.blocked = True, congestion.proven == inf
         if not self._is_gathering(now):
             congestion.on_limited(now)
         self._expire(now)
@@ -268,10 +282,12 @@ class Sender:
         return self.sealer.seal_train(head, stream.read(start, end), share)
 
     def _send_repeats(self, out: list[bytes], now: float) -> None:
-        redundancy = self.redundancy
+        redundancy, flight = self.redundancy, self.flight
         if now >= redundancy.review_at:
-            redundancy.review(self.flight.loss, self.flight.congestion, self.pacer.line, now)
-        if now < self.flight.choked_until:
+            redundancy.review(flight.loss, flight.congestion, self.pacer.line, now)
+            if redundancy.depth and self.pacer.line == inf:
+                self._sound(out, now)
+        if now < flight.choked_until:
             redundancy.suspend()
         while redundancy.waiting and (due_at := redundancy.due_at()) < inf:
             if due_at > now:
@@ -281,6 +297,21 @@ class Sender:
                 redundancy.waiting.clear()
             else:
                 out.append(self._packet([], self.sizer.size, now, True))
+
+    def _sound(self, out: list[bytes], now: float) -> None:
+        """Hold back the repeats of a game that sends little, unless the path has room for them."""
+        flight, sounding = self.flight, self.flight.sounding
+        if flight.congestion.gauge.delivered > _SURELY_WIDE:
+            return
+        if now >= sounding.due_at:
+            sounding.on_sent(self.sealer.number, flight.round_trip.patience, now)
+            out.append(self._padding(min(SOUNDING_SIZE, self.sizer.size), now))
+        if now < sounding.forbids_until:
+            self.redundancy.suspend()
+
+    def _padding(self, size: int, now: float) -> bytes:
+        self.flight.add((self.sealer.number, 1, now, size + self._overhead, ()))
+        return self.sealer.seal(_PING * (size - PACKET_OVERHEAD))
 
     def _packet(self, queue: list[SendStream], size: int, now: float, urgent: bool) -> bytes:
         """Fill a packet with any ack that is owed, then from the streams in `queue`."""

@@ -85,8 +85,10 @@ def split_frames(packet: bytes) -> Iterator[bytes]:
             at += (span + 7) // 8 if code == wire.ACK_WITH_GAPS else 0
         elif code in (wire.CHALLENGE, wire.RESPONSE):
             at += 1 + wire.TOKEN
+        elif code == wire.PING:  # Padding is a run of them.
+            at = len(packet) - len(packet[at:].lstrip(bytes((code,))))
         else:
-            at = at + 1 if code == wire.PING else len(packet)
+            at = len(packet)
         yield packet[start:at]
 
 

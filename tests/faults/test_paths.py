@@ -35,14 +35,31 @@ def test_large_datagrams_stop_passing_one_way_and_the_link_recovers(mtu, forward
     assert received(other) == [bytes(20 * KIB), data]
 
 
+def snapshots_that_arrive(net, host, guest, count):
+    for _ in range(count):
+        guest.send(HOST, bytes(1000), delivery=Delivery.LATEST)
+        net.run(1 / 30)
+    return len(received(host))
+
+
 def test_unreliable_snapshots_also_find_the_size_that_passes():
     net = Network(1, delay=0.02)
     host, guest = party(net)
     net.machine(host).set(mtu=576)
-    for _ in range(300):
-        guest.send(HOST, bytes(1000), delivery=Delivery.LATEST)
-        net.run(1 / 30)
-    assert len(received(host)) > 200
+    assert snapshots_that_arrive(net, host, guest, 60) > 15
+    assert snapshots_that_arrive(net, host, guest, 450) >= 449
+
+
+def test_the_full_size_comes_back_when_the_path_allows_it():
+    net = Network(1, delay=0.02)
+    host, guest = party(net)
+    net.machine(host).set(mtu=576)
+    snapshots_that_arrive(net, host, guest, 60)
+    net.machine(host).set(mtu=1500)
+    snapshots_that_arrive(net, host, guest, 150)
+    before = guest.stats.datagrams_sent
+    assert snapshots_that_arrive(net, host, guest, 30) == 30
+    assert guest.stats.datagrams_sent - before < 40
 
 
 def test_a_path_that_passes_acks_but_no_data_ends_with_an_error():
@@ -106,10 +123,8 @@ def test_a_growing_snapshot_stays_unreliable_and_its_remains_expire():
     assert guest.stats.bytes_sent < 1.05 * sum(sizes)
 
 
-@pytest.mark.parametrize(
-    ("bandwidth", "at_first", "worst_delay"), [(256e3, 1.5, 0.35), (25e6, 0.1, 0.1)]
-)
-def test_a_map_fills_the_link_and_input_stays_prompt(bandwidth, at_first, worst_delay):
+@pytest.mark.parametrize(("bandwidth", "worst_delay"), [(256e3, 0.35), (25e6, 0.1)])
+def test_a_map_fills_the_link_and_input_stays_prompt(bandwidth, worst_delay):
     net = Network(1, delay=0.025, bandwidth=bandwidth, queue=1.0)
     host, guest = party(net)
     player, started = seen_by(host, guest), net.now
@@ -128,6 +143,4 @@ def test_a_map_fills_the_link_and_input_stays_prompt(bandwidth, at_first, worst_
     ramp_up = 0.3
     assert 3 * MIB * 8 / (map_took - ramp_up) > 0.8 * bandwidth
     assert len(delays) >= len(sent_at) - 30 * worst_delay
-    # The first flight leaves before anything is known of the path.
-    assert max(delays) < at_first
-    assert max(delays[60:], default=0) < worst_delay
+    assert max(delays) < worst_delay

@@ -216,6 +216,22 @@ def test_the_rate_falls_to_what_a_narrow_path_carries_once_a_game_crowds_it():
     assert 1000 < pair.guest.host_player.rate < 4000
 
 
+def cost_and_rate(bits, seed):
+    """Play a slow game on a lossy path. Return the wire bytes a message, and the rate."""
+    pair = Pair(Network(seed, delay=0.03, bandwidth=bits, loss=0.05))
+    return pair.play(60, tick=0.2, size=16), pair.guest.host_player.rate
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_narrow_lossy_path_is_found_out_without_trying_repeats(seed):
+    cost, rate = cost_and_rate(9600, seed)
+    assert cost < 156
+    assert 600 < rate < 2400
+    cost, rate = cost_and_rate(128_000, seed)
+    assert cost > 250
+    assert rate > 8000
+
+
 def lan_pair():
     """A pair on a fast, clean path that a first file has shown to be so, and its datagrams."""
     pair, datagrams = Pair(Network(1, delay=0.0002, bandwidth=1e9)), []

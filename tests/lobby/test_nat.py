@@ -146,7 +146,7 @@ def test_the_clients_at_one_address_share_a_quota(net):
             guest.send(HOST, bytes(1000), delivery=Delivery.UNRELIABLE)
         net.run(0.01)
     net.run(1)
-    assert 0 < len(received(host)) < 120
+    assert 100 < len(received(host)) < 120
 
 
 @pytest.mark.parametrize("who", [0, 1])
