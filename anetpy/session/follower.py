@@ -49,6 +49,8 @@ class Follower(Role):
                 peer.ballot = None
             if peer is not self.leader and core.roster.previous_host == core.machine:
                 peer.link.timeout = None
+        if link.liveness.timed_out:  # That was not held against a mere guest, and is told once.
+            link.timeout = None
         if link.timeout is None:
             link.timeout = core.config.timeout
         if link.path and link.path[0] != RELAY:

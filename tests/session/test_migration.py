@@ -315,3 +315,15 @@ def test_the_log_does_not_pile_up_under_hosts_that_keep_changing():
         host.transfer_host(seen_by(host, heir))
         net.run(2)
     assert max(len(session._core.log.tail().entries) for session in sessions) < 10
+
+
+def test_a_guest_does_not_wait_for_ever_for_a_successor_that_had_timed_out():
+    net = Network(1, delay=0.02)
+    host, heir, guest = party(net, 3)
+    net.partition([heir], [guest])
+    net.machine(host).stall(20)  # So that nothing is forwarded either.
+    net.machine(heir).crash()
+    net.run(20)
+    host.transfer_host(seen_by(host, heir))
+    net.run(120)
+    assert not guest.is_open or guest.host_player.name != "Ben"
