@@ -117,7 +117,8 @@ def run(data):
     world.net.run(0.5)
     assert b"still here" in world.victim.payloads(1)
     world.attacked.close(Reason.LEFT, "", linger=1)
-    world.net.run(2)
+    world.honest.running = False
+    world.net.run(12)  # A closed link is remembered for ten seconds.
     assert world.attacked.buffered == world.attacked.queued == 0
 
 

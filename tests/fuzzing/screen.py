@@ -23,7 +23,7 @@ _default_theme = cache(theme.default)
 def window():
     """Yield a window. Meanwhile there are no themes of the user's, and the default is read once."""
     if not pygame.display.get_surface():
-        with patch.dict(os.environ, SDL_VIDEODRIVER="dummy"):
+        with patch.dict(os.environ, SDL_VIDEODRIVER="dummy", SDL_NO_SIGNAL_HANDLERS="1"):
             pygame.display.init()
             pygame.display.set_mode(SIZE)
     pygame.font.init()

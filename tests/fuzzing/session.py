@@ -122,7 +122,7 @@ def _write_variables(session):
 
 
 def _hand_out_variables(session):
-    if session.me:
+    if session.me and "asked for" in session.me.vars:
         session.me.vars.send("asked for", ALL)
 
 
