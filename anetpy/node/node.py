@@ -119,10 +119,12 @@ class Node:
     def service(self) -> None:
         """Receive, run timers and transmit, without waiting."""
         with self.lock:
+            # Whoever may sleep next seals: a send wakes the sleeper only if it starts a new run.
+            self.core.outbox.seal()
             self.work()
 
     def work(self) -> None:
-        """Do `service` for a caller that holds the lock."""
+        """Do `service` for the game's own poll, which holds the lock."""
         if self.is_released:
             return
         if self._is_servicing:
@@ -132,8 +134,8 @@ class Node:
         try:
             now = self._last_poll = self._advance()
             self._accounted_until = now + _STALL
-            if not core.outbox.run.is_sealed:
-                core.outbox.seal()
+            if core.outbox.run.messages:
+                core.outbox.drain(self.is_buffered)
             self._receive(now)
             core.tick()
             if self.uplink or self.errand:
@@ -191,9 +193,10 @@ class Node:
     def _wait(self, is_done: Callable[[], object], give_up: float) -> None:
         with self.lock:
             is_second, self._is_waiting = self._is_waiting, True
+            self.core.outbox.seal()
             handles, until = self.handles(), min(give_up, self.next_deadline())
             self._accounted_until = min(until, self._advance() + LONGEST_WAIT) + _STALL
-            if not self.core.outbox.run.is_sealed or is_done():  # Another thread's doing.
+            if is_done():  # Another thread's doing.
                 until = self.core.now
         if is_second:  # The waiter has room for one, as when a thread closes what another polls.
             self.waiter.wake()
@@ -252,7 +255,7 @@ class Node:
             return
         core, drivers = self.core, self.drivers
         now = self._advance()
-        core.outbox.seal()
+        core.outbox.drain(self.is_buffered)
         if core.feeds.active and self.is_buffered:
             core.feeds.tick()
         for (index, remote), datagrams in core.transmit():

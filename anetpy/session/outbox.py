@@ -2,7 +2,7 @@
 
 Python pays per call. So consecutive messages with the same recipient, delivery, channel and
 sender form a run: it is checked and addressed once, and `Session.send` adds to it with a bare
-append while there is `room`.
+append while there is `room`. A run outlives a flush, so even one message a frame is an append.
 """
 
 from __future__ import annotations
@@ -67,7 +67,7 @@ class Run:
 
 
 class Outbox:
-    """Holds the newest run, which is open until the next flush or poll, or until it is full."""
+    """Holds the newest run, which is open until it is full or something else happens."""
 
     def __init__(self, core: Core) -> None:
         self._core = core
@@ -111,12 +111,18 @@ class Outbox:
             self._open(run, plan, data)
 
     def seal(self) -> None:
-        """Hand the open run to the links, and to this machine if it is addressed."""
+        """Send what the open run holds, and make the next message start another."""
+        self.drain(False)
+
+    def drain(self, keep_open: bool) -> None:
+        """Hand the open run's messages to the links, and to this machine if it is addressed."""
         run = self.run
         if run.is_sealed or (plan := run.plan) is None:
             return
-        run.is_sealed, run.room = True, -1
-        messages = run.messages[:]
+        if not keep_open:
+            run.is_sealed, run.room = True, -1
+        if not (messages := run.messages[:]):
+            return
         del run.messages[: (count := len(messages))]
         self.sent += count
         if run.delivery is _RELIABLE:

@@ -87,6 +87,23 @@ def test_sends_go_at_once_until_the_first_flush_and_then_share_datagrams():
     assert received(host) == [b"now", *numbered(50)]
 
 
+@pytest.mark.parametrize("delivery", [Delivery.RELIABLE, Delivery.UNRELIABLE, Delivery.LATEST])
+def test_a_message_a_frame_goes_with_each_flush_and_the_last_goes_without(delivery):
+    net = Network(1, delay=0.01)
+    host, guest = party(net)
+    machine, messages = net.machine(guest), [b"%100d" % number for number in range(20)]
+    guest.flush()
+    for data in messages[:-1]:
+        before = machine.sent_datagrams
+        guest.send(HOST, data, delivery=delivery)
+        guest.flush()
+        assert machine.sent_datagrams == before + 1
+    net.run(1)
+    guest.send(HOST, messages[-1], delivery=delivery)
+    net.run(0.015)
+    assert received(host) == messages
+
+
 def test_data_is_captured_at_send():
     net = Network(1)
     host, guest = party(net)
