@@ -58,7 +58,7 @@ class Freezing:
             return False
         try:
             self._write()
-        except (AnetError, OSError) as error:
+        except (AnetError, OSError, ValueError) as error:  # The last for an impossible path.
             self.error = f"cannot freeze to {os.fspath(self._path)}: {error}"
             core.endpoint.unpause(core.now)
         else:
@@ -89,6 +89,7 @@ class Freezing:
 
     def _write(self) -> None:
         node = self._node
+        node.core.outbox.seal()  # Or another thread could add to a run that the file does not hold.
         core = frozen_cores.freeze(node.core)
         server = node.uplink.freeze(core.endpoint) if node.uplink else b""
         detached: list[tuple[str, Any]] = []
@@ -119,6 +120,8 @@ def start(node: Node, path: FilePath, *, report: bool) -> Freezing:
         node.core.check_joined()
         if not node.core.is_open:
             raise FreezeError("the session ended before it could be frozen")
+        if node.is_servicing:
+            raise FreezeError("a session cannot be frozen from inside its own `admit`")
         if node.errand:
             raise FreezeError("the session is being frozen already")
         node.errand = errand = Freezing(node, path, report=report)

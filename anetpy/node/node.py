@@ -77,7 +77,7 @@ class Node:
         self.thread = threading.get_ident()
         self.started = self._last_poll = platform.now()
         self._accounted_until = self.started + _STALL
-        self._is_servicing = self._is_waiting = False
+        self.is_servicing = self._is_waiting = False
         self.core = Core(
             self.drivers,
             acting=self.acting,
@@ -127,10 +127,10 @@ class Node:
         """Do `service` for the game's own poll, which holds the lock."""
         if self.is_released:
             return
-        if self._is_servicing:
+        if self.is_servicing:
             raise AnetError("a session cannot be polled from inside its own `admit`")
         core = self.core
-        self._is_servicing = True
+        self.is_servicing = True
         try:
             now = self._last_poll = self._advance()
             self._accounted_until = now + _STALL
@@ -146,7 +146,7 @@ class Node:
             if not (core.is_open or self.is_released):
                 self._finish()
         finally:
-            self._is_servicing = False
+            self.is_servicing = False
 
     def _receive(self, now: float) -> None:
         drivers = self.drivers
@@ -168,12 +168,12 @@ class Node:
     @property
     def is_busy(self) -> bool:
         """Whether some thread is in the middle of polling."""
-        return self._is_servicing or self._is_waiting
+        return self.is_servicing or self._is_waiting
 
     def depart(self, detail: str) -> bool:
         """Start closing. Return False if that has to wait, because it has interrupted a poll."""
         with self.lock:
-            if self._is_servicing:  # From `admit`, or a signal handler.
+            if self.is_servicing:  # From `admit`, or a signal handler.
                 self.errand = _Closing(self, detail)
                 self.waiter.wake()
                 return False
@@ -235,7 +235,7 @@ class Node:
     def acting(self, *, sends: bool = True) -> Iterator[None]:
         """Surround something that the game does, and send what comes of it as `send` would."""
         with self.lock:
-            if not self._is_servicing:
+            if not self.is_servicing:
                 self._advance()
             self.core.outbox.seal()
             yield
@@ -251,7 +251,7 @@ class Node:
 
     def transmit(self) -> None:
         """Send what is ready, without receiving."""
-        if self._is_servicing or self.is_released:
+        if self.is_servicing or self.is_released:
             return
         core, drivers = self.core, self.drivers
         now = self._advance()

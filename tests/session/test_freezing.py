@@ -1,6 +1,7 @@
 import os
 import shutil
 import stat
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
@@ -102,11 +103,53 @@ def test_freezing_without_waiting(path):
     assert not guest.is_open
 
 
-def test_a_failed_freeze_leaves_the_session_running(tmp_path):
+def test_a_send_from_another_thread_is_refused_once_the_file_is_being_written(path, monkeypatch):
+    with (
+        anetpy.host("A", game=GAME, player="Ada", at="udp://127.0.0.1:0") as host,
+        anetpy.join(host.address, game=GAME, player="Ben") as guest,
+        ThreadPoolExecutor() as threads,
+    ):
+        late = []
+
+        def send_while_writing(_descriptor):
+            late.append(threads.submit(guest.send, ALL, b"too late for the file"))
+            wait(late, timeout=0.1)
+
+        monkeypatch.setattr(os, "fsync", send_while_writing)
+        guest.wait_joined()
+        guest.flush()
+        guest.freeze(path, wait=False)
+        guest.send(ALL, b"in time")
+        while guest.is_open:
+            host.poll(0.01)
+            guest.poll()
+        assert isinstance(late[0].exception(), anetpy.NotJoined)
+        anetpy.thaw(path).close()
+
+
+def test_a_freeze_from_inside_admit_fails_and_freezes_nothing(path):
+    net = Network(1, delay=0.02)
+    (host,) = party(net, 1)
+    errors = []
+
+    def admit(_request):
+        try:
+            host.freeze(path, wait=False)
+        except anetpy.AnetError as error:
+            errors.append(type(error))
+
+    host.admit = admit
+    net.join(host.address, game=GAME, player="Ben")
+    net.run(5)
+    assert (host.is_open, path.exists(), errors) == (True, False, [FreezeError])
+
+
+@pytest.mark.parametrize("folder", ["missing", "missing\0"])
+def test_a_failed_freeze_leaves_the_session_running(tmp_path, folder):
     net = Network(1, delay=0.02)
     host, guest = party(net)
     with pytest.raises(FreezeError, match="missing"):
-        host.freeze(tmp_path / "missing" / "freeze.dat")
+        host.freeze(tmp_path / folder / "freeze.dat")
     guest.send(ALL, b"still there?")
     net.run(1)
     assert received(host) == [b"still there?"]
