@@ -231,6 +231,10 @@ class Endpoint:
         for link in self._active():
             link.signals.request_hold(0)
 
+    def rule_out_freezing(self) -> None:
+        """Before leaving: tell peers that freeze not to take our later silence for a freeze."""
+        self._shared.is_leaving = True
+
     def freeze(self) -> FrozenEndpoint:
         """Return the keys and the open links. After a thaw, this endpoint must not be used."""
         return FrozenEndpoint(

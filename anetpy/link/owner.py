@@ -91,13 +91,24 @@ class Stats:
 class Shared:
     """The state that an endpoint's links have in common."""
 
-    __slots__ = ("awake", "buffered", "entropy", "links", "owner", "queued", "stats", "tap")
+    __slots__ = (
+        "awake",
+        "buffered",
+        "entropy",
+        "is_leaving",
+        "links",
+        "owner",
+        "queued",
+        "stats",
+        "tap",
+    )
 
     def __init__(self, owner: Owner, entropy: Entropy, tap: Tap | None = None) -> None:
         self.owner = owner
         self.tap = tap
         self.entropy = entropy
         self.stats = Stats()
+        self.is_leaving = False
         self.links: dict[int, Link] = {}
         """The links that have not ended, by id."""
         self.awake: dict[Link, None] = {}

@@ -24,7 +24,7 @@ _IMPOSSIBLE_NUMBER = 1 << 62
 _FIRST_WAIT = 0.05
 _LONGEST_WAIT = 1.0
 
-_HOLD, _HOLD_AND_ANSWER, _HELD, _ANNOUNCE, _ANNOUNCE_AND_ANSWER = range(1, 6)
+_HOLD, _HOLD_AND_ANSWER, _HELD, _ANNOUNCE, _ANNOUNCE_AND_ANSWER, _HELD_BUT_LEAVING = range(1, 7)
 _HOLD_BODY = Struct(">BIQB")
 """The type, the counter, the sender's next packet number, and the seconds to hold for."""
 _HELD_BODY = Struct(">BI")
@@ -33,7 +33,17 @@ _HELD_BODY = Struct(">BI")
 class Signals:
     """Sends and answers one link's signals."""
 
-    __slots__ = ("_link", "_tries", "_unanswered", "_undoes", "due_at", "heard", "keyring", "sent")
+    __slots__ = (
+        "_link",
+        "_tries",
+        "_unanswered",
+        "_undoes",
+        "due_at",
+        "heard",
+        "keyring",
+        "may_freeze",
+        "sent",
+    )
 
     def __init__(self, link: Link, keyring: Keyring) -> None:
         self._link = link
@@ -42,15 +52,12 @@ class Signals:
         """The counters of the last hold each way."""
         self.due_at = inf if keyring.is_confirmed else -inf
         """When `run` next has something to send."""
+        self.may_freeze = False
+        """Whether the peer has answered `request_hold`, and was not leaving at the time."""
         self._unanswered = b""
         self._undoes = False
         """Whether that request undoes one which may be on its way to a peer that is thawing."""
         self._tries = 0
-
-    @property
-    def is_answered(self) -> bool:
-        """Whether the peer has answered `request_hold`."""
-        return not self._unanswered
 
     @property
     def is_settled(self) -> bool:
@@ -58,7 +65,7 @@ class Signals:
         link = self._link
         is_away = (link.liveness.is_frozen and not self._undoes) or link.liveness.timed_out
         unreachable = is_away or link.path is None or not link.heard
-        return self.is_answered or unreachable
+        return not self._unanswered or unreachable
 
     def heartbeat(self) -> bytes:
         """Return a signal that says that the game is stalled."""
@@ -68,7 +75,7 @@ class Signals:
         """Keep asking the peer to wait, or with zero to stop waiting, until it answers."""
         self._undoes = bool(self._unanswered)
         self._unanswered = self._hold(_HOLD_AND_ANSWER, seconds)
-        self.due_at, self._tries = -inf, 0
+        self.due_at, self._tries, self.may_freeze = -inf, 0, False
         self._link.review()
 
     def protect_numbering(self) -> None:
@@ -100,9 +107,9 @@ class Signals:
         kind = body[0] if body else 0
         if kind in (_HOLD, _HOLD_AND_ANSWER) and len(body) == _HOLD_BODY.size:
             self._on_hold(path, body, now)
-        elif kind == _HELD:
+        elif kind in (_HELD, _HELD_BUT_LEAVING):
             if body[1:] == self._unanswered[1 : _HELD_BODY.size]:
-                self._unanswered = b""
+                self._unanswered, self.may_freeze = b"", kind == _HELD
         elif kind in (_ANNOUNCE, _ANNOUNCE_AND_ANSWER):
             self._on_announcement(path, kind, body[1:], now)
         else:
@@ -119,7 +126,8 @@ class Signals:
         kind, counter, next_packet, seconds = _HOLD_BODY.unpack(body)
         link, liveness, acks = self._link, self._link.liveness, self._link.receiver.acks
         if kind == _HOLD_AND_ANSWER:
-            link.send_aside(path, self.keyring.sign(_HELD_BODY.pack(_HELD, counter)))
+            answer = _HELD_BUT_LEAVING if link.shared.is_leaving else _HELD
+            link.send_aside(path, self.keyring.sign(_HELD_BODY.pack(answer, counter)))
         if counter <= self.heard or next_packet >= _IMPOSSIBLE_NUMBER:
             return
         self.heard = counter

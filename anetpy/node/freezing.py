@@ -142,6 +142,8 @@ def read(path: FilePath) -> FrozenNode:
         raise FreezeError(f"{name} does not exist; a freeze file is used up by thawing") from None
     except OSError as error:
         raise FreezeError(f"cannot read {name}: {error.strerror}") from error
+    except ValueError as error:
+        raise FreezeError(f"cannot read {name!r}: {error}") from error
     if version > bytes([VERSION]):
         raise FreezeError(f"{name} has format {version[0]}, from a newer anetpy; upgrade this one")
     if version != bytes([VERSION]) or hashlib.sha256(body).digest() != digest:

@@ -182,6 +182,7 @@ class Core:
             self.end(Reason.LEFT, detail)
             self.events.clear()
         elif self.departure is None:
+            self.endpoint.rule_out_freezing()
             self.departure = Departure(self, detail)
 
     def end(self, reason: Reason, detail: str) -> None:

@@ -59,7 +59,7 @@ class FrozenCore(Struct):
     endpoint: FrozenEndpoint
     peers: list[Peer]
     answering: list[int]
-    """The machines that answered the notice of the freeze."""
+    """The machines that answered the notice of the freeze, and were not leaving."""
     viewpoint: Any
     follower: FrozenFollower | None
     """None on the host."""
@@ -88,7 +88,7 @@ def freeze(core: Core) -> FrozenCore:
         machine=core.machine,
         endpoint=core.endpoint.freeze(),
         peers=[structs.replace(peer, link=peer.link.id) for peer in core.peers.values()],
-        answering=[id for id, peer in core.peers.items() if _has_answered(peer)],
+        answering=[id for id, peer in core.peers.items() if _may_freeze(peer)],
         viewpoint=core.peers.viewpoint,
         follower=_freeze_follower(role) if isinstance(role, Follower) else None,
         snapshot=core.roster.snapshot(),
@@ -107,8 +107,8 @@ def freeze(core: Core) -> FrozenCore:
     )
 
 
-def _has_answered(peer: Peer) -> bool:
-    return peer.link.is_open and peer.link.signals.is_answered
+def _may_freeze(peer: Peer) -> bool:
+    return peer.link.is_open and peer.link.signals.may_freeze
 
 
 def _tables(core: Core) -> list[Table]:

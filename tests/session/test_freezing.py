@@ -236,6 +236,21 @@ def test_a_guest_that_died_just_before_a_freeze_is_not_waited_for(path):
     assert names(host) == ["Ada"]
 
 
+@pytest.mark.parametrize("leaver_is_host", [False, True])
+def test_a_machine_that_was_closing_at_a_freeze_is_not_waited_for(path, leaver_is_host):
+    net = Network(1, delay=0.02, bandwidth=1e6)
+    host, guest = party(net)
+    leaver, frozen = (host, guest) if leaver_is_host else (guest, host)
+    leaver.send(ALL, bytes(500_000))
+    leaver.close(wait=False)
+    frozen.freeze(path)
+    net.run_until(lambda: not leaver.is_open)
+    thawed = net.machine(frozen).thaw(path)
+    net.run(anetpy.Config().timeout + 1)
+    assert thawed.is_host
+    assert names(thawed) == [thawed.me.name]
+
+
 class Move(Struct):
     x: int
 
