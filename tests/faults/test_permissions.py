@@ -124,6 +124,20 @@ def test_a_replay_from_elsewhere_or_after_a_thaw_changes_nothing(net, tmp_path):
     assert names(host) == ["Ada"]
 
 
+def test_a_packet_with_a_forged_source_cannot_point_a_link_at_a_third_party(net):
+    host, guest = party(net)
+    player, captured = seen_by(host, guest), []
+    net.tap = lambda *datagram: captured.append(datagram) or []
+    guest.send(HOST, b"from elsewhere", delivery=Delivery.UNRELIABLE)
+    net.run_until(lambda: captured)
+    third_party = Socket(net, host.address)
+    third_party.ask(captured[0][2])
+    assert received(host) == [b"from elsewhere"]
+    host.send(player, bytes(5000))
+    assert max(map(len, third_party.wait(1))) < 100
+    assert received(guest) == [bytes(5000)]
+
+
 @pytest.mark.parametrize("migrate", [False, True])
 def test_a_guest_cannot_depose_the_host_by_deserting_it_again_and_again(net, migrate):
     host, guest = party(net, migrate=migrate)

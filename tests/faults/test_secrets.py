@@ -12,6 +12,7 @@ import anetpy
 from anetpy import ALL, AnetError, Config, CrashReports, Delivery
 from anetpy.config import Logging
 from anetpy.link.crypto import Sealer
+from anetpy.link.handshake import PasswordExchange
 from anetpy.sim import Network
 from simulated import GAME, party
 
@@ -22,7 +23,7 @@ SESSION, GUESS, ACCOUNT = "open sesame", "open barley", "correct horse"
 def secrets(monkeypatch):
     """The passwords, and every key that is drawn or derived from now on."""
     found = {word.encode() for word in (SESSION, GUESS, ACCOUNT)}
-    draw, derive = random.Random.randbytes, hmac.digest
+    draw, derive, agree = random.Random.randbytes, hmac.digest, PasswordExchange.finish
 
     def keep(*keys):
         found.update(key for key in keys if len(key) == 32)
@@ -30,6 +31,7 @@ def secrets(monkeypatch):
 
     monkeypatch.setattr(random.Random, "randbytes", lambda rng, size: keep(draw(rng, size)))
     monkeypatch.setattr(hmac, "digest", lambda key, *rest: keep(derive(key, *rest), key))
+    monkeypatch.setattr(PasswordExchange, "finish", lambda *given: keep(agree(*given)))
     return found
 
 

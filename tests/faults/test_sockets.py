@@ -97,8 +97,8 @@ def test_a_wall_clock_that_steps_by_hours_changes_nothing(tmp_path):
         host = anetpy.host("A", game="test", at="127.0.0.1:0")
         guest = anetpy.join(host.address, game="test", player="Ben")
         guest.wait_joined(60)
-        for step in 3600, -3600:
-            before = host.clock
+        for hours in 1, -1:
+            before, step = host.clock, hours * 3600
             guest.send(anetpy.HOST, b"tick")
             while not any(isinstance(event, anetpy.Message) for event in host.poll(0.01)):
                 guest.poll()

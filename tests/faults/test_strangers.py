@@ -9,7 +9,7 @@ import sys
 from anetpy import HOST, Reason
 from anetpy.sim import Network
 from simulated import GAME, names, party, received
-from stranger import COOKIE, HELLO, REPLY, RESET, Socket, knock, unwrap, wrap
+from stranger import COOKIE, HELLO, REPLY, RESET, Party, Socket, knock, unwrap, wrap
 
 PING = b"\x03"
 CONTROL, FAREWELL = 256, 264
@@ -34,7 +34,9 @@ class Flood:
         if destination.startswith("udp://10.200."):
             step, token, cookie = unwrap(datagram)
             self.replies += step == REPLY
-            if step == COOKIE:
+            if step == COOKIE and self.password:  # Random bytes would be refused with no work.
+                self.net.inject(destination, source, Party(token, "guess").hello(datagram))
+            elif step == COOKIE:
                 hello = wrap(HELLO, token, cookie + self.rng.randbytes(32))
                 self.net.inject(destination, source, hello)
 
@@ -77,11 +79,12 @@ def test_a_flood_of_guesses_from_one_address_keeps_out_nobody():
     net = Network(1, delay=0.02)
     host = net.host("A", game=GAME, password="word")
     flood = Flood(net, host, sources=1, password=True)
-    flood.run(100, 0.05)
+    flood.run(40, 0.05)
     joiner = net.join(host.address, game=GAME, player="Ben", password="word")
-    for _ in range(20):
-        flood.run(100, 0.05)
+    for _ in range(30):
+        flood.run(5, 0.05)
     assert joiner.me
+    assert flood.replies > 5
 
 
 def test_a_close_with_a_bad_tag_drops_nobody():
