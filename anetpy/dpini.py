@@ -61,10 +61,18 @@ def _switch(text: str) -> bool:
     return word not in _NO and bool(word.strip("0"))
 
 
+def _file_name(text: str) -> str:
+    try:
+        os.fsencode(text)
+    except UnicodeEncodeError:
+        raise ValueError("a name that this locale can spell") from None
+    return text
+
+
 def _trace_folder(text: str) -> str | None:
     if text.lower() in _YES + _NO:
         return "traces" if _switch(text) else None
-    return text
+    return _file_name(text)
 
 
 _PERCENT = _Number(0, 100, "%", whole=False, divisor=100)
@@ -97,7 +105,7 @@ _KEYS: dict[str, tuple[str, str, Callable[[str], Any]]] = {
     "At": ("logging", "marked", _switch),
     "DumpBuffer": ("logging", "datagrams", _switch),
     "IfEnabled": ("logging", "while_enabled", _switch),
-    "Logfile": ("logging", "file", str),
+    "Logfile": ("logging", "file", _file_name),
     # Of the destinations that are switched on, the first in this table wins.
     "ToNull": ("logging", "to", lambda text: "nowhere" if _switch(text) else None),
     "ToStdout": ("logging", "to", lambda text: "stdout" if _switch(text) else None),

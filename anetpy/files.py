@@ -38,6 +38,8 @@ def read_text(path: FilePath) -> str:
             return decode_text(file.read(MAX_TEXT_BYTES + 1), path)
     except OSError as error:
         raise ConfigError(f"{path}: cannot be read: {error.strerror}") from error
+    except UnicodeEncodeError as error:
+        raise ConfigError(f"{path}: cannot be read: this locale cannot spell its name") from error
 
 
 def decode_text(data: bytes, source: FilePath) -> str:

@@ -83,10 +83,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return int(app(arguments, prog_name="anet", standalone_mode=False) or 0)
     except (KeyboardInterrupt, typer.Abort):
         return INTERRUPTED
-    except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except typer.TyperException as error:
         tell(f"anet: {error.format_message()}")
     except (AnetError, OSError) as error:
         tell(f"anet: {error}")
+    except UnicodeEncodeError as error:
+        letters = error.object[error.start : error.end]
+        tell(f"anet: this locale cannot spell {letters!r:.80} in a name; use a UTF-8 one")
+    finally:
+        _drop_unwritable_output()
     return FAILED
+
+
+def _drop_unwritable_output() -> None:
+    """Or Python would try again as it exits, and complain."""
+    try:
+        print(end="", flush=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -7,6 +7,7 @@ for a mistyped command, 2.
 import getpass
 import io
 import json
+import os
 import sys
 from typing import Annotated
 
@@ -38,10 +39,11 @@ def new_app(summary: str | None = None) -> typer.Typer:
 
 
 def run(app: typer.Typer, name: str, *errors: type[Exception]) -> None:
-    """Run a command. A mistake in it, a `Problem`, an SDK error or one of `errors` is one line."""
-    expected: tuple[type[Exception], ...] = (Problem, anetpy.AnetError, *errors)
+    """Run a command. A mistake in it, a failure that users can mend, or `errors` is one line."""
+    expected: tuple[type[Exception], ...] = (Problem, anetpy.AnetError, OSError, *errors)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # A pipe on Windows cannot carry every name.
+        # A pipe on Windows cannot carry every name, and typer must see a closed one fail.
+        sys.stdout.reconfigure(errors="replace", line_buffering=True)
     try:
         sys.exit(app(prog_name=name, standalone_mode=False))
     except typer.TyperException as error:
@@ -49,6 +51,10 @@ def run(app: typer.Typer, name: str, *errors: type[Exception]) -> None:
         sys.exit(error.exit_code)
     except expected as error:
         tell(f"{name}: {error}")
+        try:
+            print(end="", flush=True)
+        except OSError:  # Or Python would try again as it exits, and complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
 
 

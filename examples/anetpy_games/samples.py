@@ -8,15 +8,12 @@ import typer
 
 
 def copy(package: str, names: Iterable[str], folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for name in names:
-            path = folder / name
-            # Headers must match this release, but a sample may hold the user's own work by now.
-            if path.exists() and path.suffix != ".h":
-                typer.echo(f"kept {path}")
-            else:
-                path.write_bytes((files(package) / name).read_bytes())
-                typer.echo(f"wrote {path}")
-    except OSError as error:
-        raise typer.BadParameter(str(error), param_hint="FOLDER") from None
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in names:
+        path = folder / name
+        # Headers must match this release, but a sample may hold the user's own work by now.
+        if path.exists() and path.suffix != ".h":
+            typer.echo(f"kept {path}")
+        else:
+            path.write_bytes((files(package) / name).read_bytes())
+            typer.echo(f"wrote {path}")

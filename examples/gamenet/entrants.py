@@ -73,8 +73,16 @@ def locate(entrants: Iterable[Entrant], folder: Path) -> dict[str, str]:
         file = folder.absolute() / os.path.expanduser(entrant.path.replace("\\", "/"))
         if entrant.path != DEMO and not os.path.isfile(file):
             raise GameNetError(f"{entrant.name}'s program is not there: {file}")
-        programs[entrant.path] = DEMO if entrant.path == DEMO else str(file)
+        programs[entrant.path] = DEMO if entrant.path == DEMO else _spelled(file)
     return programs
+
+
+def _spelled(file: Path) -> str:
+    """A path goes to other processes as UTF-8."""
+    try:
+        return str(file).encode().decode()
+    except UnicodeEncodeError:
+        raise GameNetError(f"{file}: this locale cannot spell its name") from None
 
 
 def read_serverrc(file: Path) -> list[str]:
@@ -82,7 +90,9 @@ def read_serverrc(file: Path) -> list[str]:
     for where, line in _lines(file, comment="[#;]"):
         address = re.split(r"\s[#;]", line.strip())[0].strip().strip("\"'")
         if re.search(r"[\s,;]", address):
-            raise GameNetError(f"{where}: expected one address, not {line[:80]!r}")
+            raise GameNetError(
+                f"{where}: expected one address, not {line[:80]!r}; put a space before a comment"
+            )
         addresses.append(LOCAL if address.lower() == LOCAL else address)
     if not 0 < len(addresses) <= MOST_MACHINES:
         raise GameNetError(f"{file}: must have 1 to {MOST_MACHINES} addresses, one on each line")
@@ -114,7 +124,7 @@ def _by_title(
     lines: list[tuple[str, str]], separator: str, titles: list[str]
 ) -> Iterator[tuple[str, str, list[str]]]:
     for where, line in lines:
-        cells = _split(line, separator, where)
+        cells = _uncommented(_split(line, separator, where), len(titles))
         if any(cells[len(titles) :]):
             yield where, line, []
         elif any(cells):
@@ -126,10 +136,16 @@ def _cells(line: str, where: str) -> list[str]:
     """Split a line at whichever separator gives three cells, less any empty ones at its ends."""
     splits = []
     for separator in SEPARATORS:
-        row = _split(line, separator, where)
+        row = _uncommented(_split(line, separator, where), len(COLUMNS))
         filled = [index for index, cell in enumerate(row) if cell]
         splits.append(row[filled[0] : filled[-1] + 1] if filled else [])
     return next((cells for cells in splits if len(cells) in (0, len(COLUMNS))), splits[0])
+
+
+def _uncommented(cells: list[str], width: int) -> list[str]:
+    """Drop the cells that a separator in the last one's comment has made."""
+    has_comment = len(cells) > width and COMMENTED_PATH.search(cells[width - 1])
+    return cells[:width] if has_comment else cells
 
 
 def _split(line: str, separator: str, where: str) -> list[str]:

@@ -66,6 +66,8 @@ def test_a_prefix_picks_the_first_match(run, prefix, name):
         ("frobnicate", 1, "unknown command"),
         ("host", 1, "usage: host NAME [MAX]"),
         ("assert 1 == 1 #note", 1, "a comment starts with a # that stands alone"),
+        ("wait;note", 1, "a comment starts with a # that stands alone"),
+        ("host a 4;note", 1, "a comment starts with a # that stands alone"),
         ("assert 1 = 1", 1, "is not one of =="),
         ("set n_players 1", 1, "only theVar and dwUser1"),
         ("set theVar 08", 1, "octal"),

@@ -32,6 +32,8 @@ def saved(tmp_path):
         "# Class of 97\n" + PLAYERS.replace(",", "\t"),
         'id,path,name\n"12345678","demo","Felix Cheng"\n007,bots/zoe.py,Zoë',
         ";note\n" + PLAYERS.replace("demo", "demo;note").replace(".py", ".py # note"),
+        PLAYERS.replace("demo", "demo ; late, again").replace(".py", ".py # a, b, c"),
+        "name,id,path\n" + PLAYERS.replace("demo", "demo # late, again"),
         "Class of 97;;\nNotes;Name;Id;Path\nlate;Felix Cheng;12345678;demo\n;Zoë;007;bots/zoe.py",
     ],
 )
@@ -67,6 +69,8 @@ def test_serverrc(saved):
     assert read_serverrc(saved(text, "utf-16")) == ["one.test", "local"]
     with pytest.raises(GameNetError, match="line 1: expected one address"):
         read_serverrc(saved("one.test two.test"))
+    with pytest.raises(GameNetError, match="a space before a comment"):
+        read_serverrc(saved("one.test;note"))
 
 
 def test_a_tournament_of_format_1_opens():

@@ -7,7 +7,16 @@ from collections.abc import Iterable
 import anetpy
 from anetpy import Problem, Reason
 from anetpy.cli.gtest import accounts, apps, players, scripting, serving, sessions, traffic, values
-from anetpy.cli.gtest.language import Commands, Failed, Fatal, Quit, Result, Status, split
+from anetpy.cli.gtest.language import (
+    Commands,
+    Failed,
+    Fatal,
+    Quit,
+    Result,
+    Status,
+    comment_hint,
+    split,
+)
 from anetpy.cli.gtest.state import Shell
 from anetpy.cli.output import tell
 
@@ -63,6 +72,8 @@ def execute(shell: Shell, line: str, where: str = "") -> None:
     arguments = command.arguments(words[1:])
     try:
         command.function(shell, *(values.convert(shell, kind, word) for kind, word in arguments))
+    except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
+        raise
     except (anetpy.AnetError, OSError) as error:
         if getattr(error, "reason", None) is Reason.DRIVER_FAILED:
             raise Fatal(f"{command.name}: {error}", Status.DRIVER_FAILURE) from error
@@ -91,12 +102,13 @@ def _result_of(error: Exception) -> Result:
 
 def run_script(shell: Shell, lines: Iterable[str], source: str) -> int:
     """Run lines until they end or one ends the script, and return the exit status."""
-    where = ""
+    where = line = ""
     try:
         for number, line in enumerate(lines, 1):
             execute(shell, line, where := f"{source}, line {number}: ")
     except Fatal as error:
-        tell(f"{shell.label}{where}{error}")
+        hint = comment_hint(line) if error.status is Status.USAGE else ""
+        tell(f"{shell.label}{where}{error}{hint}")
         return error.status
     except Quit as quitting:
         return quitting.status

@@ -82,6 +82,12 @@ def split(line: str) -> list[re.Match[str]]:
     return words
 
 
+def comment_hint(line: str) -> str:
+    """Return advice for a line that was refused, if it seems to end in a comment."""
+    has_remark = any(mark in word[0] for word in split(line) for mark in "#;")
+    return "; a comment starts with a # that stands alone" * has_remark
+
+
 def number_in(word: str) -> int | None:
     """Read a decimal, hexadecimal or octal number, written as in C."""
     found = _NUMBER.fullmatch(word)
@@ -118,9 +124,7 @@ class Command:
             texts[last:] = [words[0].string[words[last].start() : words[-1].end()]]
         required = sum(each.default is each.empty for each in self._parameters)
         if not required <= len(texts) <= len(types):
-            has_remark = any(mark in text for text in texts for mark in _COMMENT_MARKS[:2])
-            hint = "; a comment starts with a # that stands alone" * has_remark
-            raise Fatal(f"usage: {self.usage}{hint}")
+            raise Fatal(f"usage: {self.usage}")
         return list(zip(types, texts, strict=False))
 
 
