@@ -9,6 +9,7 @@ import os
 import re
 from fnmatch import fnmatchcase
 from pathlib import Path
+from unicodedata import normalize
 
 from msgspec import Struct
 
@@ -80,9 +81,13 @@ def find_files(folder: Path, name: str) -> Files:
 
 def _matches(folder: Path, part: str) -> list[Path]:
     # Only * and ? are wildcards: "tune[1].mid" is an ordinary name.
-    pattern = part.casefold().replace("[", "[[]")
-    found = [entry for entry in folder.glob("*") if fnmatchcase(entry.name.casefold(), pattern)]
+    pattern = _folded(part).replace("[", "[[]")
+    found = [entry for entry in folder.glob("*") if fnmatchcase(_folded(entry.name), pattern)]
     return [entry for entry in found if entry.name == part] or sorted(found)
+
+
+def _folded(name: str) -> str:
+    return normalize("NFC", name.casefold())  # macOS stores accents apart from their letters.
 
 
 class _Reader:

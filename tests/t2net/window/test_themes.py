@@ -165,3 +165,10 @@ def test_no_sound_device_is_fine(person, monkeypatch):
     person.press("space")
     assert not pygame.mixer.get_init()
     assert not person.ui.dialogs
+
+
+@pytest.mark.parametrize("names", [("\xe9.wav", "e\u0301.wav"), ("e\u0301.wav", "\xc9.wav")])
+def test_a_file_is_found_however_its_accents_are_stored(tmp_path, names):
+    stored, written = names
+    (tmp_path / stored).touch()
+    assert theme.find_files(tmp_path, written) == (tmp_path / stored,)
