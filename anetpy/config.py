@@ -4,10 +4,8 @@ All are immutable and checked when made. Times are seconds and shares run from 0
 of dp.ini, and its key names, live in `anetpy.dpini`.
 """
 
-from __future__ import annotations
-
 import os
-from typing import Any, Literal, Self, TypeAlias, get_args
+from typing import Any, Literal, Self, get_args
 
 from msgspec import Struct, structs
 
@@ -16,9 +14,7 @@ from anetpy.driver import DEFAULT_PORT
 from anetpy.errors import ConfigError
 from anetpy.files import FilePath
 
-Destination: TypeAlias = Literal[
-    "nowhere", "stdout", "stderr", "file", "reopened", "reopened+stderr"
-]
+Destination = Literal["nowhere", "stdout", "stderr", "file", "reopened", "reopened+stderr"]
 
 _A_YEAR = 365 * 24 * 3600
 

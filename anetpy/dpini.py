@@ -4,8 +4,6 @@ A bad value, or a key that looks like a slip for a known one, is an error. Other
 belong to the game and are left alone. A key without a value counts as absent.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterable

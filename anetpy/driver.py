@@ -4,12 +4,10 @@ A driver moves unreliable datagrams and nothing more. It may lose, repeat or reo
 method may block. The SDK never calls one driver from two threads at once.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from enum import Enum
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self
 
 from msgspec import Struct
 
@@ -19,13 +17,13 @@ DEFAULT_PORT = 21157
 MIN_DATAGRAM = 160
 MAX_DATAGRAM = 1200
 
-Remote: TypeAlias = Hashable
+type Remote = Hashable
 """A driver's own name for another machine: a string, an integer or a tuple of them."""
 
-Arrival: TypeAlias = tuple[Remote, list[bytes]]
+type Arrival = tuple[Remote, list[bytes]]
 """Datagrams that came in a row from one machine."""
 
-Wake: TypeAlias = Callable[[], None]
+type Wake = Callable[[], None]
 """Ends a waiting `poll`, so that it calls `receive`. Safe to call from any thread."""
 
 

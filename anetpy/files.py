@@ -4,20 +4,17 @@ Text may be UTF-8, UTF-16 or Windows-1252, with any line endings. Every failure 
 that names the file and the cause. Libraries load on first use, to keep `import anetpy` quick.
 """
 
-from __future__ import annotations
-
 import os
 import re
 import sys
 import time
 from collections.abc import Collection
 from contextlib import suppress
-from typing import TypeAlias
 
 from anetpy.errors import ConfigError
 from anetpy.limits import MIB
 
-FilePath: TypeAlias = str | os.PathLike[str]
+type FilePath = str | os.PathLike[str]
 
 MAX_TEXT_BYTES = 16 * MIB
 
@@ -29,6 +26,18 @@ _DOS_END_OF_FILE = "\x1a"
 # A lone "#" starts a comment, but "#ff0000" and "Game #2" are values.
 _COMMENT = r";|\s#(?:\s|$)"
 _QUOTED = rf"""(["'])((?:(?!\1).)*)\1\s*(?:$|{_COMMENT}|#)"""
+_TITLES = {
+    "address",
+    "addresses",
+    "agents",
+    "hostname",
+    "hosts",
+    "ip",
+    "machines",
+    "servers",
+    "url",
+}
+_TITLES_OR_NAMES = {"agent", "description", "host", "location", "machine", "name", "server"}
 
 
 def read_text(path: FilePath) -> str:
@@ -56,6 +65,13 @@ def decode_text(data: bytes, source: FilePath) -> str:
     if match is None or "\0" in (text := str(match)):
         raise ConfigError(f"{source}: is not text; save it as UTF-8")
     return re.sub(r"\r\n?", "\n", text).rstrip(_DOS_END_OF_FILE)
+
+
+def is_address_header(line: str) -> bool:
+    """Tell whether a line in a list of machines is a header row, such as `Address, Name`."""
+    words = re.findall(r"[^\s,;:\"']+", line.lower())
+    least = 1 if _TITLES.intersection(words) else 2  # A machine may well be called "server".
+    return len(words) >= least and _TITLES.union(_TITLES_OR_NAMES).issuperset(words)
 
 
 def read_ini(

@@ -5,8 +5,6 @@ A datagram meets, in order: the MTU, loss, the bottleneck and its queue, delay a
 reordering, duplication.
 """
 
-from __future__ import annotations
-
 import heapq
 import itertools
 import math

@@ -5,8 +5,6 @@ warning that the network is being simulated. The log is one for the process, so 
 given hold; a `Config` that has none changes nothing.
 """
 
-from __future__ import annotations
-
 import logging
 import sys
 

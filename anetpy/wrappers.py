@@ -1,7 +1,5 @@
 """Drivers that stand in front of another: the base that passes everything on, and a tracer."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any, Self

@@ -12,7 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from statistics import median
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from benchmarks.figures import Figure, Settings, Target, Workload
 from benchmarks.harness import MIB, PATIENCE, connect, idle
@@ -25,15 +25,13 @@ GUESTS = 250
 INPUT = [os.urandom(24)]
 STATE = os.urandom(200)
 
-Key = TypeVar("Key")
-
 
 class Contestant(Protocol):
     def play_round(self) -> float:
         """Work for about ROUND_SECONDS, and return the messages handled a CPU second."""
 
 
-def race(contestants: Mapping[Key, Contestant], effort: float) -> dict[Key, float]:
+def race[Key](contestants: Mapping[Key, Contestant], effort: float) -> dict[Key, float]:
     """Each contestant's median rate, after a round to warm up."""
     gc.collect()
     gc.freeze()  # A collection in one's round must not pay for the objects of the others.

@@ -10,15 +10,13 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from importlib import import_module
 from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from typing import Any
 
 from benchmarks.libraries.end import End, Library
 
 MIB = 1024 * 1024
 PATIENCE = 300.0
 SPAWN = multiprocessing.get_context("spawn")
-
-Result = TypeVar("Result")
 
 
 def milliseconds(seconds: float) -> Iterator[float]:
@@ -73,7 +71,7 @@ def printed_by(script: str) -> str:
     return output.getvalue().strip("\n")
 
 
-def in_fresh_process(function: Callable[..., Result], *arguments: Any) -> Result:
+def in_fresh_process[Result](function: Callable[..., Result], *arguments: Any) -> Result:
     with ProcessPoolExecutor(1, SPAWN) as pool:
         return pool.submit(function, *arguments).result()
 

@@ -106,7 +106,7 @@ class Relay(NamedTuple):
         answer: int = self.pipe.recv()
         return answer
 
-    def add_path(self, conditions: Conditions, seed: int) -> "Path":
+    def add_path(self, conditions: Conditions, seed: int) -> Path:
         return Path(self, self.ask("add_path", conditions, seed))
 
 

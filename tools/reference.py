@@ -1,7 +1,5 @@
 """Writes docs/reference.md from the SDK's signatures and docstrings: python tools/reference.py"""
 
-from __future__ import annotations
-
 import ast
 import functools
 import importlib

@@ -4,14 +4,12 @@ A task keeps each session working, whether or not its events are being read. Ope
 browsers inside a running event loop, and use them from that loop.
 """
 
-from __future__ import annotations
-
 import asyncio
 import functools
 import math
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
-from typing import Any, Concatenate, NoReturn, ParamSpec, Self, overload
+from typing import Any, Concatenate, NoReturn, Self, overload
 
 from anetpy import limits
 from anetpy.aio.pump import Pump
@@ -44,7 +42,6 @@ __all__ = [
 
 _MOST_UNREAD_EVENTS = 100_000
 
-_Arguments = ParamSpec("_Arguments")
 _plain = Entrance(lambda: REAL)
 
 
@@ -198,10 +195,10 @@ class ServerConnection(_NodeStream, connection.ServerConnection):  # type: ignor
         await self.close()
 
 
-def _pumped(
-    opener: Callable[Concatenate[Entrance, _Arguments], session.Session],
-) -> Callable[_Arguments, Session]:
-    def open_session(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> Session:
+def _pumped[**Arguments](
+    opener: Callable[Concatenate[Entrance, Arguments], session.Session],
+) -> Callable[Arguments, Session]:
+    def open_session(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Session:
         pump = Pump()
         return Session(opener(Entrance(lambda: pump), *arguments, **keywords)._node, pump)
 

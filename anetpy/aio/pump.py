@@ -1,7 +1,5 @@
 """Keeps a session or browser working from a task, and lets other tasks wait for what it does."""
 
-from __future__ import annotations
-
 import asyncio
 import math
 import threading

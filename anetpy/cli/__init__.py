@@ -81,7 +81,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     app = _application(arguments[:1] if arguments[0] in COMMANDS else COMMANDS)
     try:
         return int(app(arguments, prog_name="anet", standalone_mode=False) or 0)
-    except (KeyboardInterrupt, typer.Abort):
+    except KeyboardInterrupt, typer.Abort:
         return INTERRUPTED
     except typer.TyperException as error:
         tell(f"anet: {error.format_message()}")

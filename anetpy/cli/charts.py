@@ -1,18 +1,15 @@
 """Plots against time, as SVG. Every name that reaches the page is escaped here."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Mapping
 from html import escape
 from itertools import groupby
-from typing import TypeAlias
 
 from anetpy.cli.output import printable
 
-Series: TypeAlias = list[float | None]
+type Series = list[float | None]
 """A value for each slot of time, or None where there is none."""
-Spelling: TypeAlias = Callable[[float], str]
+type Spelling = Callable[[float], str]
 
 COLOURS = (
     *("#2f7ed8", "#e8833a", "#2aa876", "#cc5c9b", "#8a6ad1"),

@@ -1,7 +1,5 @@
 """Commands that register games and launch them."""
 
-from __future__ import annotations
-
 import getpass
 import os
 import sys
@@ -20,7 +18,7 @@ from anetpy.cli.looking import nearby
 from anetpy.cli.output import Columns, CommandError, Json, Password, Row, Server, listing, say, tell
 from anetpy.launch.game import fingerprint_of
 
-_ACCOUNT_PASSWORD = "ANET_ACCOUNT_PASSWORD"
+_ACCOUNT_PASSWORD = "ANETPY_ACCOUNT_PASSWORD"
 _LISTING_SECONDS = 5.0
 _TICK = 0.05
 _SIGNALLED = 128

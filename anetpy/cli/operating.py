@@ -72,7 +72,7 @@ def accounts(
     listing(rows, columns, as_json=as_json, empty="No accounts were found.")
 
 
-def _account_row(account: "StoredAccount") -> Row:
+def _account_row(account: StoredAccount) -> Row:
     return {
         "uid": account.uid,
         "name": account.name,
@@ -83,7 +83,7 @@ def _account_row(account: "StoredAccount") -> Row:
     }
 
 
-def _change(database: "Database", name: str, news: str, **values: object) -> None:
+def _change(database: Database, name: str, news: str, **values: object) -> None:
     from anetpy.server.store.accounts import change, named
 
     if (account := database.run(named, name)) is None:
@@ -203,7 +203,7 @@ def keygen(file: Annotated[Path, Argument(help="Where the private key is kept.")
 def _private_key(file: Path) -> Ed25519PrivateKey:
     try:
         key = serialization.load_pem_private_key(files.read_text(file).encode(), None)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         key = None
     if not isinstance(key, Ed25519PrivateKey):
         raise CommandError(f"{file} is not a key from `anet admin keygen`")

@@ -1,11 +1,9 @@
 """How every command prints. What passes through here stays text: no markup, no control codes."""
 
-from __future__ import annotations
-
 import json
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, TextIO, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 from typer import Option
 
@@ -16,13 +14,13 @@ if TYPE_CHECKING:
     from rich.table import Table
 
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Password = Annotated[str | None, Option(envvar="ANET_PASSWORD", help="The session's password.")]
+Password = Annotated[str | None, Option(envvar="ANETPY_PASSWORD", help="The session's password.")]
 Server = Annotated[
     str | None, Option(metavar="ADDRESS", help="A game server to use in place of the LAN.")
 ]
 
-Row: TypeAlias = Mapping[str, Any]
-Columns: TypeAlias = Mapping[str, str | Callable[[Row], object]]
+type Row = Mapping[str, Any]
+type Columns = Mapping[str, str | Callable[[Row], object]]
 """For each heading, the key of a row to show, or a function of the row."""
 
 _UNLIMITED_WIDTH = 10_000

@@ -1,7 +1,5 @@
 """A trace as one HTML page, which runs no script and loads nothing."""
 
-from __future__ import annotations
-
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence

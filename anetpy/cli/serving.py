@@ -35,7 +35,7 @@ Db = Annotated[
 ]
 
 
-def open_database(where: str | None, *, create: bool) -> "closing[Database]":
+def open_database(where: str | None, *, create: bool) -> closing[Database]:
     """Open a server's database for a `with` block."""
     if not all(map(find_spec, _EXTRA)):
         raise CommandError("the game server needs an extra: pip install 'anetpy[server]'")
@@ -68,7 +68,7 @@ def server(
         from anetpy.server import settings_file
         from anetpy.server.game_server import GameServer
 
-        def read_settings() -> "Settings":
+        def read_settings() -> Settings:
             return structs.replace(settings_file.read(settings)[0], **named)
 
         _log_to_stderr()
@@ -83,7 +83,7 @@ def server(
     tell("Stopped.")
 
 
-def _status_site(running: "GameServer", at: str | None) -> "StatusSite":
+def _status_site(running: GameServer, at: str | None) -> StatusSite:
     from anetpy.server.status import StatusSite
 
     if at is None:
@@ -102,7 +102,7 @@ def _log_to_stderr() -> None:
     _log.setLevel(logging.INFO)
 
 
-def _obey_signals(running: "GameServer", read_settings: "Callable[[], Settings]") -> None:
+def _obey_signals(running: GameServer, read_settings: Callable[[], Settings]) -> None:
     hub = running.hub
 
     def reload() -> None:

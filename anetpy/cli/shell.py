@@ -1,7 +1,5 @@
 """The commands that start test shells."""
 
-from __future__ import annotations
-
 import os
 import sys
 from contextlib import closing

@@ -1,7 +1,5 @@
 """Follows the traces in a folder, and draws their links as they are now."""
 
-from __future__ import annotations
-
 import time
 from pathlib import Path
 from typing import Any

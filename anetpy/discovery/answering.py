@@ -1,7 +1,5 @@
 """The host's side of discovery. It keeps no state, and never sends more bytes than it got."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from zlib import crc32
 

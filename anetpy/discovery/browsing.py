@@ -5,11 +5,8 @@ session is listed once, under its id, at the first address that answered for it;
 only when that one falls silent. The more a session has been missed before, the longer it is kept.
 """
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Hashable
-from typing import Generic, TypeVar
 
 from msgspec import structs
 
@@ -28,10 +25,8 @@ _ROUNDS_TO_EXPIRE = 10
 _MOST_ROUNDS_TO_EXPIRE = 40
 _RTT_SAMPLES = 5
 
-Source = TypeVar("Source", bound=Hashable)
 
-
-class _Entry(Generic[Source]):
+class _Entry[Source: Hashable]:
     def __init__(self, source: Source, info: SessionInfo, answered: int) -> None:
         self.source = source
         self.info = info
@@ -43,7 +38,7 @@ class _Entry(Generic[Source]):
         return min(_ROUNDS_TO_EXPIRE + 5 * self.longest_gap, _MOST_ROUNDS_TO_EXPIRE)
 
 
-class SessionList(Generic[Source]):
+class SessionList[Source: Hashable]:
     """Makes the queries and reads the answers. `describe` turns an answer's source into a URL."""
 
     def __init__(

@@ -1,7 +1,5 @@
 """Fetches the names of a session's players, a datagram at a time, without joining it."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from typing import Annotated
 from zlib import crc32

@@ -4,10 +4,8 @@ They are not encrypted, and anyone can forge them, so every field is bounded. A 
 with zeros to the size of the largest answer that it wants.
 """
 
-from __future__ import annotations
-
 from struct import Struct as Layout
-from typing import Annotated, TypeAlias
+from typing import Annotated
 
 from msgspec import DecodeError, Meta, Struct, msgpack
 
@@ -17,10 +15,10 @@ from anetpy.link import STRAY
 VERSION = 1
 ROSTER_BYTES = 8 + limits.PLAYERS * (3 + 4 * limits.NAME)
 
-Name: TypeAlias = Annotated[str, Meta(max_length=limits.NAME)]
-_Token: TypeAlias = Annotated[bytes, Meta(max_length=8)]
-_Count: TypeAlias = Annotated[int, Meta(ge=0, le=limits.PLAYERS)]
-_Offset: TypeAlias = Annotated[int, Meta(ge=0, le=ROSTER_BYTES)]
+type Name = Annotated[str, Meta(max_length=limits.NAME)]
+type _Token = Annotated[bytes, Meta(max_length=8)]
+type _Count = Annotated[int, Meta(ge=0, le=limits.PLAYERS)]
+type _Offset = Annotated[int, Meta(ge=0, le=ROSTER_BYTES)]
 
 
 class _Message(Struct, array_like=True, frozen=True):
@@ -60,7 +58,7 @@ class PlayersHidden(_Message, tag=4, frozen=True):
     pass
 
 
-Message: TypeAlias = AskSessions | Listing | AskPlayers | PlayersPart | PlayersHidden
+type Message = AskSessions | Listing | AskPlayers | PlayersPart | PlayersHidden
 
 _HEADER = Layout("!BBH")
 _decoder: msgpack.Decoder[Message] = msgpack.Decoder(Message)
@@ -80,5 +78,5 @@ def decode(datagram: bytes) -> Message | None:
         return None
     try:
         return _decoder.decode(datagram[_HEADER.size : _HEADER.size + size])
-    except (DecodeError, UnicodeDecodeError, RecursionError):
+    except DecodeError, UnicodeDecodeError, RecursionError:
         return None

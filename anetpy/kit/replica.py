@@ -12,7 +12,7 @@ from __future__ import annotations
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
@@ -37,7 +37,6 @@ from anetpy.session.handles import ALL, Delivery, Player
 if TYPE_CHECKING:
     from anetpy.node.session import Session
 
-State = TypeVar("State", bound=Struct)
 
 MOST_HELD_EVENTS = 100_000
 _SECONDS_BETWEEN_ANSWERS = 1.0
@@ -65,7 +64,7 @@ class CaughtUp(Event, frozen=True):
     """`Replica.state` is now the session's. Ordered events go on from here."""
 
 
-class Replica(Generic[State]):
+class Replica[State: Struct]:
     """Holds `state`, which a joiner's replaces with the host's. Every guest needs a player."""
 
     def __init__(self, session: Session, state: State) -> None:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from msgspec import Struct, structs
 
@@ -57,9 +57,6 @@ class _Pending(Struct, frozen=True):
     """The machine that was hosting. `Player.is_host` may have changed since its reply came."""
 
 
-SomeRequest = TypeVar("SomeRequest", bound=Request)
-
-
 class Requests:
     """Pairs this machine's requests with their replies. `timeout` is in seconds."""
 
@@ -74,7 +71,7 @@ class Requests:
         """The requests that have not ended, oldest first."""
         return [each.request for each in self._pending.values()]
 
-    def ask(
+    def ask[SomeRequest: Request](
         self,
         player: Player,
         request: SomeRequest,

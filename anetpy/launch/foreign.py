@@ -4,8 +4,6 @@ Machines compare a fingerprint of their types, so that is all that a launcher ne
 and freeze. Typed messages that reach it stay packed, and the game decodes them when it thaws.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

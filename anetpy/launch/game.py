@@ -72,7 +72,7 @@ class Game(Struct, frozen=True, kw_only=True):
             if text := written.get(key.lower()):
                 try:
                     fields[name] = parse(text)
-                except (ValueError, RecursionError):
+                except ValueError, RecursionError:
                     raise ConfigError(
                         f"{file}: {key} must be {allowed}, not {text!r:.80}"
                     ) from None

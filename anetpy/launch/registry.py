@@ -4,8 +4,6 @@ Only the paths of their anet.inf files are stored, so a game that is updated nee
 again. A Python package can instead name the folder of its own under the entry point `anetpy.games`.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress

@@ -10,7 +10,6 @@ from io import BytesIO
 from itertools import repeat
 from operator import add, itemgetter
 from struct import Struct
-from typing import TypeAlias
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
@@ -21,7 +20,7 @@ from anetpy.link.wire import HEADER
 KEY = 32
 KEY_LIFETIME = 1 << 22
 
-_Cipher: TypeAlias = Callable[[bytes, bytes, None], bytes]
+type _Cipher = Callable[[bytes, bytes, None], bytes]
 
 # Runs of packets are chained through `map`, so that no bytecode runs for each.
 _nonce = Struct(">4xQ").pack

@@ -1,7 +1,5 @@
 """All the links of one machine: sorts datagrams to them, and visits those that have work."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from heapq import heappop, heappush
 from itertools import count

@@ -5,12 +5,9 @@ has been acknowledged and it is overdue by more than the reordering seen on this
 stop altogether, probes ask for one.
 """
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from math import inf
-from typing import TypeAlias
 
 from anetpy.link.channels import Channels
 from anetpy.link.congestion import Congestion
@@ -20,7 +17,7 @@ from anetpy.link.sounding import Sounding
 from anetpy.link.streams import Piece
 from anetpy.link.wire import MOST_PARTS
 
-Sent: TypeAlias = tuple[int, int, float, int, Sequence[Piece]]
+type Sent = tuple[int, int, float, int, Sequence[Piece]]
 """Consecutive packets: the first number, the count, the time, each one's size, and the contents.
 
 A train of several has one piece, in equal shares.

@@ -1,7 +1,5 @@
 """Links at rest. The fields are part of the freeze file's format."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from msgspec import Struct

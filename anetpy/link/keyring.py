@@ -6,8 +6,6 @@ the key that it holds is among those, so of two copies of one freeze file only t
 accepted. Packet keys depend on both current keys, so no two copies ever share one.
 """
 
-from __future__ import annotations
-
 import hmac
 from hashlib import sha256
 

@@ -4,8 +4,6 @@ The farewell is the one record of its own channel. It says where the other chann
 peer acts on it once it has all of them, so closing takes no extra round trip.
 """
 
-from __future__ import annotations
-
 from enum import Enum, auto
 from math import inf
 from typing import TYPE_CHECKING
@@ -130,7 +128,7 @@ class Lifecycle:
         """Take the peer's farewell."""
         try:
             self.farewell = msgspec.msgpack.decode(record[:_MAX_FAREWELL], type=Farewell)
-        except (ValueError, msgspec.DecodeError, RecursionError):
+        except ValueError, msgspec.DecodeError, RecursionError:
             raise ProtocolError("a farewell is malformed") from None
         self.is_ending = True
 

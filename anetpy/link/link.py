@@ -1,7 +1,5 @@
 """One encrypted connection to another endpoint: what its owner sees, and how its parts meet."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from math import inf
 from typing import Any

@@ -1,7 +1,5 @@
 """Whether the peer is there: probes, keep-alives, quiet, time-outs, resets, and excuses."""
 
-from __future__ import annotations
-
 from math import inf
 from typing import TYPE_CHECKING
 

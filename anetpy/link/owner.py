@@ -1,10 +1,8 @@
 """What links need from the layer above, and what the links of one endpoint share."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Protocol
 
 from anetpy.driver import Capabilities
 from anetpy.errors import Reason
@@ -13,15 +11,15 @@ if TYPE_CHECKING:
     from anetpy.link.link import Link
     from anetpy.link.tapping import Tap
 
-Path: TypeAlias = tuple[int, Hashable]
+type Path = tuple[int, Hashable]
 """A driver's index and its name for the other machine, or `RELAY` and that machine's id."""
 RELAY = -1
 
-Record: TypeAlias = tuple[int, bytes]
+type Record = tuple[int, bytes]
 """A kind, from 0 to 3, and a payload."""
-Checkpoint: TypeAlias = dict[int, int]
-Outgoing: TypeAlias = list[tuple[Path, list[bytes]]]
-Entropy: TypeAlias = Callable[[int], bytes]
+type Checkpoint = dict[int, int]
+type Outgoing = list[tuple[Path, list[bytes]]]
+type Entropy = Callable[[int], bytes]
 
 
 class Owner(Protocol):

@@ -4,8 +4,6 @@ A direct path is used only after it has echoed a challenge, so nobody can point 
 party. Until one has, or when it goes silent, the relay is used.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from math import inf
 from typing import TYPE_CHECKING

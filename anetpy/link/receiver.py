@@ -1,7 +1,5 @@
 """Opens a link's packets and reads their frames."""
 
-from __future__ import annotations
-
 import struct
 from itertools import groupby
 from operator import itemgetter
@@ -101,7 +99,7 @@ class Receiver:
             else:
                 self._shared.stats.drop("duplicate")
                 return None
-        except (IndexError, struct.error):
+        except IndexError, struct.error:
             raise ProtocolError("a frame is cut short") from None
         if self._owed:
             queue = self._sender.flight.congestion.standing_queue

@@ -6,8 +6,6 @@ quarter, so that it cannot be starved. Where the path is fast and clean, long pa
 place of trains.
 """
 
-from __future__ import annotations
-
 from math import ceil, inf
 
 from anetpy.driver import Capabilities

@@ -3,8 +3,6 @@
 They have their own key and counter, and those that matter are repeated until they are answered.
 """
 
-from __future__ import annotations
-
 from math import inf
 from struct import Struct
 from typing import TYPE_CHECKING

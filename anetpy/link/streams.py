@@ -4,12 +4,9 @@ A frame gives the low 32 bits of its offset, or only the low 16 while the sender
 `SHORT_REACH` bytes of that channel.
 """
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from heapq import heappop, heappush
 from io import BytesIO
-from typing import TypeAlias
 
 from msgspec import Struct
 
@@ -34,7 +31,7 @@ _COPY_LIMIT = 4096
 _PIECE_COST = 128
 """What Python spends on holding an early piece, beyond its bytes."""
 
-Piece: TypeAlias = "tuple[SendStream, int, int]"
+type Piece = tuple[SendStream, int, int]
 """A stream, and the start and end of some of its bytes."""
 
 

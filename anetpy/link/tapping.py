@@ -3,8 +3,6 @@
 A tapped link has its own kind of sender and opener, so other links pay nothing for this.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Protocol
 

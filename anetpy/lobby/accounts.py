@@ -1,8 +1,6 @@
 """The requests of accounts. Passwords travel only inside a link to a server with a pinned key."""
 
-from __future__ import annotations
-
-from typing import Annotated, TypeAlias
+from typing import Annotated
 
 from msgspec import Meta
 
@@ -13,7 +11,7 @@ from anetpy.session.protocol import Count, Name, Text
 SHORTEST_PASSWORD = 8
 LONGEST_EMAIL = 254
 
-Nonce: TypeAlias = Annotated[bytes, Meta(min_length=16, max_length=16)]
+type Nonce = Annotated[bytes, Meta(min_length=16, max_length=16)]
 """Tells a request that was sent again from a new one."""
 
 

@@ -1,7 +1,5 @@
 """How a server is written, `udp://host:port#KEY`, and a session, `anet://host:port/CODE#KEY`."""
 
-from __future__ import annotations
-
 import base64
 import re
 

@@ -4,18 +4,16 @@ A call is kept until it is answered, and is sent again on each new link. A game'
 login token go only to a server that it trusts, which one that only the host has named is not.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Awaitable, Callable, Generator
 from itertools import count
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any, Protocol, cast, overload
 
 from msgspec import Raw, Struct, structs
 
 from anetpy.errors import LimitExceeded, Problem, ServerError
 from anetpy.lobby import envelope
-from anetpy.lobby.envelope import Push, Request, Result, decoder, encode
+from anetpy.lobby.envelope import Push, Request, decoder, encode
 from anetpy.lobby.messages import Account, Greet, Greeting, LoginChanged
 from anetpy.session import checks
 
@@ -27,9 +25,6 @@ if TYPE_CHECKING:
 _MOST_WAITING = 1024
 _INSIST_SECONDS = 1.0
 
-_Next = TypeVar("_Next")
-_Push = TypeVar("_Push", bound=Push)
-
 
 class Waits(Protocol):
     """How a call is waited for, which is the node's business."""
@@ -38,7 +33,7 @@ class Waits(Protocol):
     def until(self, is_done: Callable[[], object]) -> Awaitable[None]: ...
 
 
-class Call(Generic[Result]):
+class Call[Result]:
     """An answer that a server has yet to give. Polling brings it in."""
 
     def __init__(self, waits: Waits) -> None:
@@ -66,9 +61,9 @@ class Call(Generic[Result]):
         return self.result(0)
 
     @overload
-    def then(self, step: Callable[[Result], Call[_Next]]) -> Call[_Next]: ...
+    def then[Next](self, step: Callable[[Result], Call[Next]]) -> Call[Next]: ...
     @overload
-    def then(self, step: Callable[[Result], _Next]) -> Call[_Next]: ...
+    def then[Next](self, step: Callable[[Result], Next]) -> Call[Next]: ...
     def then(self, step: Callable[[Result], Any]) -> Call[Any]:
         """Return the call of what `step` makes of the answer: a value, or another call."""
         later: Call[Any] = Call(self._waits)
@@ -153,7 +148,7 @@ class Caller:
         times = (each.rests_until or each.give_up for each in self._pending.values())
         return min(times, default=math.inf)
 
-    def ask(self, request: Request[Result]) -> Call[Result]:
+    def ask[Result](self, request: Request[Result]) -> Call[Result]:
         """Make a call for the game."""
         if len(self._pending) >= _MOST_WAITING:
             raise LimitExceeded(f"calls to a server are limited to {_MOST_WAITING} at a time")
@@ -163,13 +158,17 @@ class Caller:
         self._send_waiting()
         return call
 
-    def chore(self, request: Request[Result], listener: Callable[[Call[Result]], None]) -> None:
+    def chore[Result](
+        self, request: Request[Result], listener: Callable[[Call[Result]], None]
+    ) -> None:
         """Make a call for the SDK itself, at once. It is forgotten if the link ends first."""
         if self.link:
             self._add(request, is_chore=True).when_done(listener)
             self._send(next(reversed(self._pending.values())))
 
-    def on_push(self, kind: type[_Push], handler: Callable[[_Push], None]) -> None:
+    def on_push[SomePush: Push](
+        self, kind: type[SomePush], handler: Callable[[SomePush], None]
+    ) -> None:
         """Say what to do with a kind of push."""
         self._pushes[kind.__name__] = (kind, handler)
 
@@ -263,7 +262,7 @@ class Caller:
         else:
             self._end(id, None, error)
 
-    def _add(self, request: Request[Result], *, is_chore: bool) -> Call[Result]:
+    def _add[Result](self, request: Request[Result], *, is_chore: bool) -> Call[Result]:
         id, body = next(self._ids), encode(request)
         if len(body) > envelope.LARGEST_REQUEST:
             raise LimitExceeded(f"a request is limited to {envelope.LARGEST_REQUEST} bytes")

@@ -1,7 +1,5 @@
 """A ping that needs no link. It is padded, so that a server never answers with more than it got."""
 
-from __future__ import annotations
-
 from anetpy.link import STRAY
 from anetpy.lobby import envelope
 from anetpy.lobby.messages import Census

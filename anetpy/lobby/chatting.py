@@ -1,7 +1,5 @@
 """A client's place in one of a server's permanent lobbies, which it takes again on each link."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """A crash report, as it is kept in a file and as it is uploaded."""
 
-from __future__ import annotations
-
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct

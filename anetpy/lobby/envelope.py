@@ -4,11 +4,9 @@ A request or a push goes by its class's name, with its fields as an array. Field
 the end, with defaults, and old and new builds still understand each other.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache
-from typing import Any, ClassVar, Generic, TypeVar, get_args
+from typing import Any, ClassVar, get_args
 
 from msgspec import DecodeError, Raw, Struct, msgpack
 
@@ -30,14 +28,12 @@ CALLS_IN_FLIGHT = 16
 
 MALFORMED = (DecodeError, UnicodeDecodeError, RecursionError)
 
-Result = TypeVar("Result")
-
 
 class Value(Struct, array_like=True, frozen=True):
     """Part of a message that games get to keep, and so is immutable."""
 
 
-class Request(Packed, Generic[Result]):
+class Request[Result](Packed):
     """What a client asks. It may arrive twice, so asking again must do no harm."""
 
     channel: ClassVar[int] = MAIN

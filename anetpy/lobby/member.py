@@ -4,8 +4,6 @@ The host's request carries the listing. Whenever the request would differ from t
 link is new, it is made again, so nothing special happens at a migration or a server's restart.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from functools import partial

@@ -1,8 +1,6 @@
 """The requests and pushes of greeting, listings, rooms and lobbies."""
 
-from __future__ import annotations
-
-from typing import Annotated, TypeAlias
+from typing import Annotated
 
 from msgspec import Meta
 
@@ -15,9 +13,9 @@ MOST_SERVERS = 64
 MOST_NAMES = 128
 LONGEST_CHAT = 500
 
-SessionId: TypeAlias = Annotated[bytes, Meta(min_length=16, max_length=16)]
-Token: TypeAlias = Annotated[bytes, Meta(max_length=512)]
-Headcount: TypeAlias = Annotated[int, Meta(ge=0, le=limits.PLAYERS)]
+type SessionId = Annotated[bytes, Meta(min_length=16, max_length=16)]
+type Token = Annotated[bytes, Meta(max_length=512)]
+type Headcount = Annotated[int, Meta(ge=0, le=limits.PLAYERS)]
 
 
 # Greeting.

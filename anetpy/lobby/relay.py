@@ -5,8 +5,6 @@ where it might be found, and both start probing, which opens their NATs. The lin
 path that answers.
 """
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from anetpy.driver import MAX_DATAGRAM, Capabilities

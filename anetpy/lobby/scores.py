@@ -1,9 +1,7 @@
 """Scores, in the three forms that a game may give them, and the requests that carry them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -20,8 +18,8 @@ LARGEST_DETAILS = 256
 MOST_SCORE_IDS = 32
 _BUFFER_HEADER = 3
 
-Order: TypeAlias = Literal["points", "best", "wins", "games"]
-ScoreId: TypeAlias = Annotated[int, Meta(ge=0, le=LAST_SCORE_ID)]
+Order = Literal["points", "best", "wins", "games"]
+type ScoreId = Annotated[int, Meta(ge=0, le=LAST_SCORE_ID)]
 
 
 class Score(Struct, frozen=True):
@@ -32,7 +30,7 @@ class Score(Struct, frozen=True):
     details: bytes = b""
 
 
-AnyScore: TypeAlias = Score | int | bytes | Mapping[int, int]
+type AnyScore = Score | int | bytes | Mapping[int, int]
 """A `Score`, its points alone, an Anet score buffer, or values by score id."""
 
 

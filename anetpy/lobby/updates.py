@@ -4,8 +4,6 @@ The server only stores and forwards. A client believes nothing that the publishe
 so a server can withhold an update, but cannot make one up, alter one, or pass off an older one.
 """
 
-from __future__ import annotations
-
 import re
 from typing import Annotated
 

@@ -3,8 +3,6 @@
 It names the machine's static key, which every link proves, so it is of no use to anyone else.
 """
 
-from __future__ import annotations
-
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 

@@ -1,7 +1,5 @@
 """A server's sessions as a game sees them: a page at a time, or as a live list."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """The calls to a game server that concern players: their accounts and their scores."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, get_args
@@ -17,7 +15,7 @@ from anetpy.session import checks
 from anetpy.session.handles import Player
 
 if TYPE_CHECKING:
-    from anetpy.lobby.envelope import Request, Result
+    from anetpy.lobby.envelope import Request
     from anetpy.node.node import Node
     from anetpy.node.uplink import Uplink
 
@@ -29,7 +27,7 @@ class Calls(ABC):
     _uplink: Uplink
 
     @abstractmethod
-    def call(self, request: Request[Result]) -> Call[Result]:
+    def call[Result](self, request: Request[Result]) -> Call[Result]:
         """Make any request that the server has a service for."""
 
 
@@ -75,7 +73,7 @@ class AccountCalls(Calls):
         self._uplink.caller.log_in(answer.token, answer.account)
         return answer.account
 
-    def _refusal(self, problem: Problem, detail: str) -> Call[Result]:
+    def _refusal[Result](self, problem: Problem, detail: str) -> Call[Result]:
         call: Call[Result] = Call(self._uplink)
         call.settle(error=ServerError(problem, detail))
         return call

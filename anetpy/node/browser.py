@@ -1,7 +1,5 @@
 """Looking at sessions from outside: the live list, a one-off search, and a session's players."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from contextlib import ExitStack, closing

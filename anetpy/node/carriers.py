@@ -1,7 +1,5 @@
 """A node's open drivers, addressed by the paths that links use."""
 
-from __future__ import annotations
-
 import logging
 from random import Random
 from typing import TYPE_CHECKING

@@ -4,8 +4,6 @@
 nothing else could poll it, so it is kept going meanwhile. Its events stay for its own `poll`.
 """
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Self, TypeAlias
+from typing import TYPE_CHECKING, Self
 
 from anetpy.discovery import SessionInfo
 from anetpy.errors import InvalidArgument, Problem, Reason, ServerError
 from anetpy.lobby import messages as m
 from anetpy.lobby.addresses import read_code
 from anetpy.lobby.calls import Call
-from anetpy.lobby.envelope import Request, Result
+from anetpy.lobby.envelope import Request
 from anetpy.lobby.watching import SessionPage, session_info
 from anetpy.node.account_calls import AccountCalls
 from anetpy.node.known_servers import parse
@@ -62,7 +62,7 @@ class ServerCalls(AccountCalls, UpkeepCalls):
         login = self._uplink.caller.login
         return login.account if login else None
 
-    def call(self, request: Request[Result]) -> Call[Result]:
+    def call[Result](self, request: Request[Result]) -> Call[Result]:
         """Make any request that the server has a service for."""
         with self._node.acting():
             return self._uplink.caller.ask(request)
@@ -188,7 +188,7 @@ class ServerConnection(ServerCalls):
         return not self._uplink.is_busy or self._uplink.failure is not None
 
 
-Servers: TypeAlias = str | ServerInfo | Sequence[str | ServerInfo] | ServerCalls
+type Servers = str | ServerInfo | Sequence[str | ServerInfo] | ServerCalls
 """An address, several, or a connection whose servers and login are taken over."""
 
 

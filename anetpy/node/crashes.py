@@ -4,8 +4,6 @@ A report is a JSON file that holds a traceback, but no variables, and `~` for th
 Recording never raises: it happens when the game is in trouble already.
 """
 
-from __future__ import annotations
-
 import faulthandler
 import logging
 import os

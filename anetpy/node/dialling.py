@@ -1,7 +1,5 @@
 """Waits for a joiner's driver to be ready, and then starts the handshake."""
 
-from __future__ import annotations
-
 import math
 from typing import TYPE_CHECKING
 

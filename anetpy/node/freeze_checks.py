@@ -4,8 +4,6 @@ The checksum finds accidents. This is for a file that another program has writte
 thaw must refuse it, and not give a session that fails in some later `poll`.
 """
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from anetpy import limits

@@ -3,8 +3,6 @@
 A file is the magic line, a format version, a SHA-256 of the rest, and one MessagePack `FrozenNode`.
 """
 
-from __future__ import annotations
-
 import hashlib
 import os
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """The helper thread that speaks for games while they are too busy to poll."""
 
-from __future__ import annotations
-
 import threading
 import time
 import weakref

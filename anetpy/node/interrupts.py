@@ -5,8 +5,6 @@ sent nor due to be, so that its channel is stuck and `close` waits in vain. A se
 changes under its lock, and that is never held while waiting, so the delay is that of one poll.
 """
 
-from __future__ import annotations
-
 import signal
 import sys
 import threading

@@ -4,8 +4,6 @@ A server is trusted, with the game's calls and as the voucher for uids, if it ha
 that the game gave, as a cluster's servers all do. One that only the host has named is not.
 """
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from anetpy.lobby.addresses import ServerAddress

@@ -4,8 +4,6 @@ The file, servers.json, is `_Known` as JSON. One that cannot be read is an error
 because starting afresh would accept any key.
 """
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable
 from typing import TYPE_CHECKING

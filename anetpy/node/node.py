@@ -1,7 +1,5 @@
 """Runs a core: reads the clock for it, and moves its datagrams to and from the drivers."""
 
-from __future__ import annotations
-
 import logging
 import math
 import threading

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from enum import Enum
-from typing import TYPE_CHECKING, Final, TypeAlias, overload
+from typing import TYPE_CHECKING, Final, overload
 
 from msgspec import Struct
 
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from anetpy.node.platform import Platform
     from anetpy.node.survey import ServerInfo, Survey
 
-MessageTypes: TypeAlias = Sequence[type[Struct]] | Codec | None
+type MessageTypes = Sequence[type[Struct]] | Codec | None
 
 
 class Wanted(Enum):

@@ -1,7 +1,5 @@
 """What a node needs from the world around it. The simulator substitutes all of it."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import os

@@ -4,8 +4,6 @@ A probe is the first datagram of a handshake. Any host or game server answers it
 whatever its game or password, and stores nothing for it.
 """
 
-from __future__ import annotations
-
 import math
 from contextlib import ExitStack, closing
 

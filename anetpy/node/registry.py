@@ -1,7 +1,5 @@
 """Finds the driver for an address: ours by import, other people's by entry point."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterable
 from typing import TYPE_CHECKING

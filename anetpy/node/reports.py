@@ -1,7 +1,5 @@
 """What a session says of itself: its listing, its statistics and the bandwidth report."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from msgspec import Struct

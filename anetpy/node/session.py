@@ -1,7 +1,5 @@
 """`Session`: everything that a game does once it has hosted or joined."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from types import MappingProxyType

@@ -55,6 +55,8 @@ def read_bootserv(path: files.FilePath) -> list[tuple[ServerAddress, str]]:
     servers = []
     for number, line in enumerate(files.read_text(path).split("\n"), 1):
         words = [a or b for a, b in re.findall(_WORD, re.split(_COMMENT, line)[0]) if a or b]
+        if not servers and files.is_address_header(" ".join(words)):
+            continue
         if len(words) >= 2 or (words and re.search(r"[.:]\w|:]|^localhost", words[0], re.I)):
             try:
                 address = parse(words[0])

@@ -1,7 +1,5 @@
 """Opening things by way of a game server. Loaded only when a game first names one."""
 
-from __future__ import annotations
-
 import math
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """Writes a node's trace, a few times a second. If that fails, the game goes on without it."""
 
-from __future__ import annotations
-
 import itertools
 import logging
 import os

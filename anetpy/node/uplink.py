@@ -3,8 +3,6 @@
 Servers are tried in rounds, for as long as the node lives.
 """
 
-from __future__ import annotations
-
 import logging
 import math
 from collections.abc import Awaitable, Callable

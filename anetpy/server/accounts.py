@@ -7,8 +7,6 @@ show them, so an unknown one is refused without the cost of a hash. Hashing is t
 and goes first to the addresses with the fewest guesses to their name.
 """
 
-from __future__ import annotations
-
 import hmac
 import logging
 import unicodedata

@@ -1,7 +1,5 @@
 """Who is connected to a server: the owner of its endpoint, and the limits on coming and staying."""
 
-from __future__ import annotations
-
 from collections import Counter
 from ipaddress import ip_network
 from typing import TYPE_CHECKING

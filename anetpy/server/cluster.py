@@ -4,12 +4,10 @@ Once a second each server stores a report of its own listings and reads the othe
 is shared, so a server that dies leaves nothing to clean up: its report just goes stale.
 """
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from msgspec import Struct, structs
 
@@ -26,7 +24,7 @@ _log = logging.getLogger("anetpy.server")
 _EXCHANGE_SECONDS = 1.0
 STALE_SECONDS = 10.0
 
-_Shared: TypeAlias = list[tuple[Listing, bool]]
+type _Shared = list[tuple[Listing, bool]]
 """Each listing, and whether its host answers."""
 
 
@@ -41,7 +39,7 @@ class Report(Struct, frozen=True):
     listings: bytes
 
 
-Exchange: TypeAlias = Callable[[Report], Future[list[Report]]]
+type Exchange = Callable[[Report], Future[list[Report]]]
 """Stores this server's report, and returns the other servers' that are fresh."""
 
 

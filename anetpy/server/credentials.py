@@ -4,8 +4,6 @@ A token is stored nowhere. It is signed over the account's password hash, so cha
 ends every login.
 """
 
-from __future__ import annotations
-
 import hmac
 import struct
 import time

@@ -1,7 +1,5 @@
 """A whole server on the real machine: a hub, with every service, on a database."""
 
-from __future__ import annotations
-
 import logging
 from concurrent.futures import Future, ThreadPoolExecutor
 

@@ -3,8 +3,6 @@
 It runs on a `Platform`, so the simulator runs the same code. Nothing on the loop may block.
 """
 
-from __future__ import annotations
-
 import logging
 import math
 import types
@@ -13,7 +11,7 @@ from collections.abc import Awaitable, Callable, Coroutine, Generator
 from concurrent.futures import Future
 from heapq import heappop, heappush
 from itertools import count
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from msgspec import Struct
 
@@ -33,9 +31,6 @@ from anetpy.server.settings import Settings
 _log = logging.getLogger("anetpy.server")
 
 _LAST_WORD_REPEATS = 2
-
-_Asked = TypeVar("_Asked", bound=Request[Any])
-_Value = TypeVar("_Value")
 
 
 class Identity(Struct, frozen=True):
@@ -104,12 +99,14 @@ class Hub:
 
     # For services.
 
-    def handle(self, kind: type[_Asked], handler: Callable[[Client, _Asked], object]) -> None:
+    def handle[Asked: Request[Any]](
+        self, kind: type[Asked], handler: Callable[[Client, Asked], object]
+    ) -> None:
         """Answer a kind of request with what a function or coroutine returns, or raises."""
         self.services.handlers[kind.__name__] = (kind, handler)
 
     @types.coroutine
-    def wait(self, future: Future[_Value]) -> Generator[Future[_Value], None, _Value]:
+    def wait[Value](self, future: Future[Value]) -> Generator[Future[Value], None, Value]:
         """Await work that another thread does."""
         if not future.done():
             yield future

@@ -1,7 +1,5 @@
 """The services that keep something in the database, and the workers that they have."""
 
-from __future__ import annotations
-
 from anetpy.server.accounts import Accounts, Policy, Staff
 from anetpy.server.credentials import HASH_KIB
 from anetpy.server.hub import Hub

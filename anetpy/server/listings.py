@@ -4,8 +4,6 @@ Each listing is encoded once, when it changes, and a page is those bytes joined.
 the serial number of its last listing, so what comes and goes meanwhile shifts nothing.
 """
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from itertools import count
 from operator import attrgetter

@@ -1,7 +1,5 @@
 """The permanent chat rooms that the settings name. Each server of a cluster has its own."""
 
-from __future__ import annotations
-
 from itertools import count
 from typing import TYPE_CHECKING
 

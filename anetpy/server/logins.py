@@ -5,8 +5,6 @@ login is looked up again each few seconds. One that a client brings while the da
 stuck is in doubt until then: the client is served as a stranger, and keeps its token.
 """
 
-from __future__ import annotations
-
 from concurrent.futures import Future
 from contextlib import suppress
 

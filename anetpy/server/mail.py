@@ -1,7 +1,5 @@
 """Sends activation codes through the operator's SMTP server."""
 
-from __future__ import annotations
-
 import re
 import smtplib
 import ssl
@@ -29,7 +27,7 @@ class Mailer:
             self._url = urlsplit(url)
             self._port = self._url.port or {"smtp": 587, "smtps": 465}[self._url.scheme]
             is_valid = self._url.scheme in ("smtp", "smtps") and self._url.hostname
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             is_valid = False
         if not is_valid:
             raise ConfigError("smtp must be like smtp://user:password@host:587, or smtps://...")

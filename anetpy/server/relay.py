@@ -1,7 +1,5 @@
 """Passes datagrams between the clients in a room. They are encrypted for each other, not for us."""
 
-from __future__ import annotations
-
 import math
 from typing import TYPE_CHECKING
 

@@ -4,8 +4,6 @@ A client is in one room at most. Showing the session's pass makes it a member. A
 to host, but a host that still answers keeps its place, so a guest cannot take over a listing.
 """
 
-from __future__ import annotations
-
 import math
 from typing import TYPE_CHECKING
 

@@ -3,8 +3,6 @@
 The server checks who reports and who played, but not what happened: that is the host's word.
 """
 
-from __future__ import annotations
-
 from concurrent.futures import Future
 from functools import partial
 

@@ -4,8 +4,6 @@ A handler with slow work is a coroutine that awaits `Hub.wait`. All the rest of 
 packet loop, so handlers need no locks.
 """
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future

@@ -1,7 +1,5 @@
 """Reads an operator's ini file, and the lists of lobbies and servers that it names."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """Hands out updates, and takes in crash reports. Neither needs a login."""
 
-from __future__ import annotations
-
 from anetpy import limits
 from anetpy.errors import Problem, ServerError
 from anetpy.lobby.crashes import UploadCrash

@@ -4,8 +4,6 @@ Changes are gathered and go out in rounds, to a few clients at a time, so thousa
 make the list a little less live and hold up nothing else.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING

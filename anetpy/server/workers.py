@@ -1,7 +1,5 @@
 """Threads for what must not hold up the packet loop, with a bound on what may wait for them."""
 
-from __future__ import annotations
-
 import logging
 import threading
 from bisect import insort
@@ -10,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from itertools import count
 from time import monotonic
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate
 
 from anetpy.errors import Problem, ServerError
 from anetpy.server.store import Database, StoreError
@@ -22,8 +20,6 @@ if TYPE_CHECKING:
 
 _log = logging.getLogger("anetpy.server")
 
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
 
 _COMPLAINT_SECONDS = 10
 _SLOW_FAILURE_SECONDS = 1
@@ -50,7 +46,7 @@ class Workers:
         """How many jobs no thread has started on."""
         return len(self._line)
 
-    async def do(self, work: Callable[[], _Result], *, rank: int | None = None) -> _Result:
+    async def do[Result](self, work: Callable[[], Result], *, rank: int | None = None) -> Result:
         """Return what `work` does. A full line sheds its last.
 
         Work goes in order of arrival, or given ranks, the lowest first. Of equal ranks the newest
@@ -58,7 +54,7 @@ class Workers:
         """
         if self._pool is None:
             return work()
-        outcome: Future[_Result] = Future()
+        outcome: Future[Result] = Future()
         arrival = next(self._arrivals)
         place = (0, arrival) if rank is None else (rank, -arrival)
         with self._lock:
@@ -78,12 +74,12 @@ class Workers:
         except Exception as error:
             outcome.set_exception(error)
 
-    async def query(
+    async def query[**Arguments, Result](
         self,
-        query: Callable[Concatenate[Connection, _Arguments], _Result],
-        *arguments: _Arguments.args,
-        **keywords: _Arguments.kwargs,
-    ) -> _Result:
+        query: Callable[Concatenate[Connection, Arguments], Result],
+        *arguments: Arguments.args,
+        **keywords: Arguments.kwargs,
+    ) -> Result:
         """Return what a query does, once it is committed."""
         run = partial(self._database.run, query, *arguments, **keywords)
         try:
@@ -92,7 +88,7 @@ class Workers:
             self._complain(error)
             raise ServerError(Problem.BUSY, "the server cannot reach its database") from None
 
-    def _unless_hopeless(self, run: Callable[[], _Result]) -> _Result:
+    def _unless_hopeless[Result](self, run: Callable[[], Result]) -> Result:
         """After a time-out, fail at once for as long again, or the whole line would wait it out."""
         started = monotonic()
         if started < self._hopeless_until:

@@ -1,7 +1,5 @@
 """Works out which machines a message goes to."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from msgspec import Struct

@@ -1,11 +1,9 @@
 """The host's door: decides on each joiner, before anything of the session is shown to it."""
 
-from __future__ import annotations
-
 import logging
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
@@ -42,7 +40,7 @@ class JoinRequest(Struct, frozen=True):
     """Its account, if the game server vouches for one."""
 
 
-Admit: TypeAlias = Callable[[JoinRequest], bool | str | None]
+type Admit = Callable[[JoinRequest], bool | str | None]
 """Returns None or True to admit a joiner, and False or a reason to refuse it."""
 
 

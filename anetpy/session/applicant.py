@@ -1,7 +1,5 @@
 """A machine from `join` until the host has shown it the session."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from anetpy.errors import Reason

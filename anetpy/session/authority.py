@@ -1,7 +1,5 @@
 """The host's part: it orders every change into the log, and decides who stays."""
 
-from __future__ import annotations
-
 import logging
 import math
 from typing import TYPE_CHECKING

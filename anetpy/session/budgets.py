@@ -1,7 +1,5 @@
 """Decides what happens to a reliable message that would take a queue over its budget."""
 
-from __future__ import annotations
-
 from collections import deque
 from typing import TYPE_CHECKING
 

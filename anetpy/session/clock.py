@@ -6,8 +6,6 @@ lies midway between the two. A guest that polls once a frame would find every an
 so it asks the host to hold each for a different part of a frame.
 """
 
-from __future__ import annotations
-
 import math
 from collections import deque
 from typing import TYPE_CHECKING

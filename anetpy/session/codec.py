@@ -1,7 +1,5 @@
 """Turns what games send into bytes: bytes as they are, or typed messages behind a one-byte tag."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any

@@ -4,8 +4,6 @@ The node sets `now`, feeds the endpoint, calls `tick`, sends what `transmit` ret
 `events` to the game.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager

@@ -1,7 +1,5 @@
 """Leaves a session in good order: hand over, let everything sent arrive, then say why."""
 
-from __future__ import annotations
-
 import math
 from typing import TYPE_CHECKING
 

@@ -3,8 +3,6 @@
 This is the boundary with the network: whatever a peer says, no exception gets past it.
 """
 
-from __future__ import annotations
-
 import logging
 from typing import TYPE_CHECKING
 

@@ -6,8 +6,6 @@ So the slow work is done beforehand, and the successor takes over as soon as a m
 guests that can reach it have voted, with the newest log that any of them had.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from itertools import islice
@@ -207,7 +205,7 @@ class Election:
             for entry in (ballot.tail and entries_after(core.log.mark, ballot.tail)) or ():
                 try:
                     change = p.decode_change(entry)
-                except (DecodeError, UnicodeDecodeError):
+                except DecodeError, UnicodeDecodeError:
                     return
                 core.replica.append(entry, change)
 

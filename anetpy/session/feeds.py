@@ -5,8 +5,6 @@ round, so a variable that was set a thousand times meanwhile is sent once. Large
 announced, and then fetched in chunks on the background channel.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING

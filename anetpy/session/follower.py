@@ -1,7 +1,5 @@
 """A guest's part: it applies the host's log, and watches for the host's going."""
 
-from __future__ import annotations
-
 from itertools import islice
 from typing import TYPE_CHECKING
 

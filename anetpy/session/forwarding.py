@@ -3,8 +3,6 @@
 They stay encrypted with the two guests' own keys, so the host cannot read or alter them.
 """
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, cast
 
 from anetpy.driver import MIN_DATAGRAM, Capabilities

@@ -1,7 +1,5 @@
 """A core as plain data, and back. These structs, with `Peer` and `Feed`, are a stored format."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any, cast
 
 from msgspec import Struct, structs

@@ -1,8 +1,6 @@
 """Events that the game had not polled when it froze, as plain data and back."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, structs
 
@@ -14,7 +12,7 @@ from anetpy.session.handles import ALL, HOST, Delivery, Group, Player
 if TYPE_CHECKING:
     from anetpy.session.core import Core
 
-_Field: TypeAlias = tuple[str, Any]
+type _Field = tuple[str, Any]
 """What kind of thing a field holds, and that thing as plain data."""
 
 _NOT_KEPT = (events.Joined, events.Frozen, events.ServerEvent, events.ListEvent)

@@ -4,8 +4,6 @@ A message names the roster version that its sender had, and waits here until thi
 too. So the game always sees a player join before it hears from it.
 """
 
-from __future__ import annotations
-
 from itertools import repeat
 from typing import TYPE_CHECKING
 

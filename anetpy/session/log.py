@@ -1,7 +1,5 @@
 """The recent end of the host's log, kept so that a new host can bring others up to date."""
 
-from __future__ import annotations
-
 from collections import deque
 from zlib import crc32
 

@@ -5,8 +5,6 @@ sender form a run: it is checked and addressed once, and `Session.send` adds to 
 append while there is `room`. A run outlives a flush, so even one message a frame is an append.
 """
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from anetpy import limits

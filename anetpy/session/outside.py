@@ -1,7 +1,5 @@
 """What a session needs from its game server, if it has one. The layers above provide it."""
 
-from __future__ import annotations
-
 import hashlib
 from typing import TYPE_CHECKING, Protocol
 

@@ -1,7 +1,5 @@
 """The other machines that this one has a link to, and the paths that those links take."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from msgspec import field
@@ -13,11 +11,9 @@ from anetpy.session import protocol as p
 from anetpy.session.feeds import Feed
 
 if TYPE_CHECKING:
-    from typing import TypeAlias
-
     from anetpy.session.core import Core
 
-    _LiveLink: TypeAlias = Link
+    _LiveLink = Link
 else:
     _LiveLink = Any  # In a freeze file, the link's id stands here.
 

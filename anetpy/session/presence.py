@@ -1,7 +1,5 @@
 """How other machines are doing: who has gone quiet, and pings."""
 
-from __future__ import annotations
-
 import math
 from typing import TYPE_CHECKING
 

@@ -4,9 +4,7 @@ Tags and field order are the wire format (docs/session-protocol.md). The annotat
 by the decoders, so whatever gets past them is within the documented limits.
 """
 
-from __future__ import annotations
-
-from typing import Annotated, TypeAlias
+from typing import Annotated
 
 from msgspec import Meta, Struct, msgpack
 
@@ -35,18 +33,18 @@ LONGEST_TAIL = 100_000
 MOST_CANDIDATES = 8
 KEY_FINGERPRINT = 8
 
-Count: TypeAlias = Annotated[int, Meta(ge=0, le=1 << 62)]
-MachineId: TypeAlias = Annotated[int, Meta(ge=1, lt=MACHINE_IDS)]
-Epoch: TypeAlias = Annotated[int, Meta(ge=0, lt=1 << 20)]
-Channel: TypeAlias = Annotated[int, Meta(ge=0, lt=limits.CHANNELS)]
-Name: TypeAlias = Annotated[str, Meta(max_length=limits.NAME)]
-Text: TypeAlias = Annotated[str, Meta(max_length=limits.DETAIL)]
-Blob: TypeAlias = Annotated[bytes, Meta(max_length=limits.PLAYER_BLOB)]
-Secret: TypeAlias = Annotated[bytes, Meta(min_length=32, max_length=32)]
-Voucher: TypeAlias = Annotated[bytes, Meta(max_length=512)]
-DatagramSize: TypeAlias = Annotated[int, Meta(ge=MIN_DATAGRAM, le=MAX_DATAGRAM)]
-Key: TypeAlias = Name | Annotated[int, Meta(ge=-(1 << 63), le=(1 << 63) - 1)]
-Size: TypeAlias = Annotated[int, Meta(gt=0, le=limits.VARIABLE + limits.MIB)]
+type Count = Annotated[int, Meta(ge=0, le=1 << 62)]
+type MachineId = Annotated[int, Meta(ge=1, lt=MACHINE_IDS)]
+type Epoch = Annotated[int, Meta(ge=0, lt=1 << 20)]
+type Channel = Annotated[int, Meta(ge=0, lt=limits.CHANNELS)]
+type Name = Annotated[str, Meta(max_length=limits.NAME)]
+type Text = Annotated[str, Meta(max_length=limits.DETAIL)]
+type Blob = Annotated[bytes, Meta(max_length=limits.PLAYER_BLOB)]
+type Secret = Annotated[bytes, Meta(min_length=32, max_length=32)]
+type Voucher = Annotated[bytes, Meta(max_length=512)]
+type DatagramSize = Annotated[int, Meta(ge=MIN_DATAGRAM, le=MAX_DATAGRAM)]
+type Key = Name | Annotated[int, Meta(ge=-(1 << 63), le=(1 << 63) - 1)]
+type Size = Annotated[int, Meta(gt=0, le=limits.VARIABLE + limits.MIB)]
 
 
 class Violation(Exception):
@@ -149,7 +147,7 @@ class Reachable(Packed, tag=5):
     voucher: Voucher
 
 
-Request: TypeAlias = AddPlayer | DropPlayer | Relabel | Lockstep | Reachable
+type Request = AddPlayer | DropPlayer | Relabel | Lockstep | Reachable
 
 
 # The entries of the log.
@@ -204,7 +202,7 @@ class Membership(Packed, tag=18):
     is_member: bool
 
 
-Change: TypeAlias = (
+type Change = (
     Asked
     | MachineAdded
     | MachineRemoved
@@ -356,7 +354,7 @@ class Candidates(Packed, tag=40):
     wants_answer: bool
 
 
-Notice: TypeAlias = (
+type Notice = (
     Asked
     | Candidates
     | Hello
@@ -380,10 +378,10 @@ Notice: TypeAlias = (
 
 # Games' messages.
 
-Route: TypeAlias = tuple[Count, Count, int]
+type Route = tuple[Count, Count, int]
 """The roster version that the next messages on a channel depend on, their sender and recipient."""
 
-Postcard: TypeAlias = tuple[Count, Count, int, Channel, Count, bytes | list[bytes]]
+type Postcard = tuple[Count, Count, int, Channel, Count, bytes | list[bytes]]
 """Unreliable messages: a route, the channel, a serial number (0 unless LATEST) and the data."""
 
 encode = msgpack.Encoder().encode

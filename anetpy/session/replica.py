@@ -4,8 +4,6 @@ Every machine applies the same entries to the same state, so each reaches the sa
 request, and the host has only to order them. An entry that makes no sense changes nothing.
 """
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from anetpy import events, limits

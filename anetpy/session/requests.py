@@ -1,7 +1,5 @@
 """What this machine has asked the host to put in the log, kept until it comes back in the log."""
 
-from __future__ import annotations
-
 from collections import deque
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """What a machine is to its session: an applicant, a guest or the host."""
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """The state that the host replicates: machines, players and groups. `replica` changes it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING

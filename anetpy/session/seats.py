@@ -1,7 +1,5 @@
 """This machine's own players: making them, changing them and seeing them out."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from itertools import chain
 from types import MappingProxyType

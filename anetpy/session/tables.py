@@ -5,8 +5,6 @@ so updates may come late, twice, or by way of two hosts. A deletion is therefore
 until the owner replaces all that there have been with a census of the keys that remain.
 """
 
-from __future__ import annotations
-
 from hashlib import blake2s
 from io import BytesIO
 from typing import Any

@@ -4,8 +4,6 @@ An encoding is a MessagePack outline, with long strings and bytes moved out behi
 MessagePack can take 72 times its size in memory, and this way only the outline need be small.
 """
 
-from __future__ import annotations
-
 import struct
 from typing import Any, NoReturn
 
@@ -196,7 +194,7 @@ def decode(encoded: bytes) -> tuple[Any, int]:
             raise Violation("a value's outline is too large")
         reader = _Reader(view[end:])
         value = reader.value(msgpack.decode(view[_LENGTH.size : end], ext_hook=reader.extension))
-    except (DecodeError, ValueError, TypeError, OverflowError, RecursionError, struct.error):
+    except DecodeError, ValueError, TypeError, OverflowError, RecursionError, struct.error:
         raise Violation("a value is not plain data") from None
     return value, len(encoded) + _COST_PER_ITEM * (reader.items + 1)
 

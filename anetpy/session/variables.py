@@ -1,7 +1,5 @@
 """Writes variables, takes in other machines' writes, and decides who is told of each."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 from io import BytesIO

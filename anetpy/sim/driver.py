@@ -1,10 +1,8 @@
 """UDP as the simulator provides it."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 from anetpy import limits
 from anetpy.driver import Arrival, Capabilities, Driver, Remote, Status, Wake
@@ -13,7 +11,7 @@ from anetpy.errors import DriverError, Reason
 if TYPE_CHECKING:
     from anetpy.sim.machine import Machine
 
-Endpoint: TypeAlias = tuple[str, int]
+type Endpoint = tuple[str, int]
 
 OVERHEAD = 28
 _RECEIVE_BUFFER = 4 * limits.MIB

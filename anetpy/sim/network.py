@@ -7,7 +7,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterable
 from random import Random
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from anetpy.config import Conditions
 from anetpy.errors import AnetError, InvalidArgument
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from anetpy.node.connection import ServerCalls
     from anetpy.sim.server import Server
 
-Tap: TypeAlias = Callable[[str, str, bytes], Iterable[bytes] | None]
+type Tap = Callable[[str, str, bytes], Iterable[bytes] | None]
 """Sees each datagram with its source and destination. Returns what to send instead, if anything."""
 
 _NOWHERE = ("", 0)

@@ -1,7 +1,5 @@
 """The real game server on a simulated machine. What it would keep in a database is in memory."""
 
-from __future__ import annotations
-
 from concurrent.futures import Future
 from hashlib import sha256
 from importlib.util import find_spec

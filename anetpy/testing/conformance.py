@@ -4,8 +4,6 @@ They check the promises of `anetpy.driver.Driver` through two real ends, waiting
 does, and then play a session. They allow for loss, and never assert on how long something takes.
 """
 
-from __future__ import annotations
-
 import selectors
 import socket
 import time

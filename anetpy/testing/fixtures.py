@@ -1,7 +1,5 @@
 """A pytest plugin, active wherever anetpy is installed, that offers the `network` fixture."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import pytest

@@ -4,8 +4,6 @@ Only the game's own messages ever come with their payload. The session's records
 and joiners' data, and calls to a game server hold passwords; of those, only the size is kept.
 """
 
-from __future__ import annotations
-
 import struct
 
 from anetpy import limits
@@ -56,7 +54,7 @@ class Contents:
                 (self._name if in_session else _name_outside)(frame)
                 for frame in split_frames(packet)
             ]
-        except (IndexError, struct.error, wire.ProtocolError):
+        except IndexError, struct.error, wire.ProtocolError:
             return [Frame("malformed", len(packet))]
 
     def _name(self, frame: bytes) -> Frame:

@@ -1,7 +1,5 @@
 """Finds traces and reads them, even while they are being written."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from pathlib import Path

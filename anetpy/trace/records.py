@@ -1,14 +1,14 @@
 """The trace format: one JSON object a line, a `Header` first. Times count from its `started`."""
 
-from typing import Annotated, TypeAlias
+from typing import Annotated
 
 from msgspec import Meta, Struct
 
 VERSION = 1
 SUFFIX = ".trace"
 
-Seconds: TypeAlias = Annotated[float, Meta(ge=0, le=1e10)]
-Count: TypeAlias = Annotated[int, Meta(ge=0, le=1 << 62)]
+type Seconds = Annotated[float, Meta(ge=0, le=1e10)]
+type Count = Annotated[int, Meta(ge=0, le=1 << 62)]
 
 
 class Header(Struct, frozen=True, tag="anetpy trace"):
@@ -75,4 +75,4 @@ class End(Struct, frozen=True, tag="end"):
     why: str
 
 
-Record: TypeAlias = Sent | Received | Lost | LinkState | End
+type Record = Sent | Received | Lost | LinkState | End

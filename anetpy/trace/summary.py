@@ -1,7 +1,5 @@
 """Adds a trace up, by link and by stretch of time, in memory that does not grow with its length."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 

@@ -5,8 +5,6 @@ to in them, so every port is worked that way. One thread opens, reads and reopen
 The game's thread meets them at two bounded queues: `Line.inbox` and `Line.outbox`.
 """
 
-from __future__ import annotations
-
 import atexit
 from collections import deque
 from collections.abc import Iterable

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from queue import SimpleQueue
 from threading import Thread
-from typing import IO, Any, Generic, TypeVar
+from typing import IO, Any
 
 from msgspec import DecodeError, Struct, msgpack
 
@@ -19,15 +19,12 @@ GRACE_SECONDS = 2.0
 """How long a dismissed child has to finish what it was asked, such as saving what it learned."""
 LENGTH_BYTES = 4
 
-Request = TypeVar("Request", bound=Struct)
-Reply = TypeVar("Reply", bound=Struct)
-
 
 class Failed(Struct, tag=True):
     reason: str
 
 
-class Child(Generic[Request, Reply]):
+class Child[Request: Struct, Reply: Struct]:
     """Runs `python -m module arguments`, which writes messages of the type `replies`."""
 
     def __init__(self, module: str, *arguments: str, replies: Any) -> None:

@@ -86,5 +86,5 @@ def login_name() -> str:
     """A name for a player who gave none."""
     try:
         return getpass.getuser()
-    except (OSError, KeyError):
+    except OSError, KeyError:
         return "Player"

@@ -21,7 +21,7 @@ class Outcome(StrEnum):
     DRAW = "draw"
 
     @staticmethod
-    def won_by(side: int) -> "Outcome":
+    def won_by(side: int) -> Outcome:
         return Outcome.SECOND if side else Outcome.FIRST
 
 

@@ -86,9 +86,11 @@ def _spelled(file: Path) -> str:
 
 
 def read_serverrc(file: Path) -> list[str]:
-    addresses = []
+    addresses: list[str] = []
     for where, line in _lines(file, comment="[#;]"):
         address = re.split(r"\s[#;]", line.strip())[0].strip().strip("\"'")
+        if not addresses and files.is_address_header(address):
+            continue
         if re.search(r"[\s,;]", address):
             raise GameNetError(
                 f"{where}: expected one address, not {line[:80]!r}; put a space before a comment"

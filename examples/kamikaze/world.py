@@ -6,7 +6,6 @@ the game began; they are the one thing that differs, by the way from the host.
 
 from collections.abc import Iterator
 from enum import IntEnum
-from typing import TypeAlias
 
 from msgspec import Struct
 
@@ -19,7 +18,7 @@ FLAME_SECONDS = 0.5
 SHIELD_SECONDS = 1.5
 """How long flames spare a player who has just lost a life."""
 
-Cell: TypeAlias = tuple[int, int]
+Cell = tuple[int, int]
 DIRECTIONS = UP, DOWN, LEFT, RIGHT = (0, -1), (0, 1), (-1, 0), (1, 0)
 
 
@@ -31,7 +30,7 @@ class Tile(IntEnum):
     CRACKED = 4
 
 
-Grid: TypeAlias = list[list[Tile]]
+Grid = list[list[Tile]]
 
 DAMAGED = {Tile.WOOD: Tile.FLOOR, Tile.FLOOR: Tile.CRACKED, Tile.CRACKED: Tile.HOLE}
 WALLS = (Tile.STONE, Tile.WOOD)

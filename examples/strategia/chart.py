@@ -1,13 +1,12 @@
 """Draws a realm's report as styled text: the map, with the realm's affairs beside it."""
 
 from itertools import zip_longest
-from typing import TypeAlias
 
 from anetpy_games.command import printable
 from strategia.rules import HEIGHT, WIDTH, Building, Land, Report, Terrain
 from strategia.words import name_of
 
-Styled: TypeAlias = list[tuple[str, str]]
+type Styled = list[tuple[str, str]]
 
 COLOURS = ("#1f5fbf", "#b3312c", "#8a6d00", "#7a3fb0")
 GROUND = {Terrain.PLAIN: ".", Terrain.HILLS: "^", Terrain.LAKE: "~"}

@@ -3,7 +3,7 @@
 A player's questions get one answer each: an `Ack`, or a `Refusal`. Notices get none.
 """
 
-from typing import Literal, TypeAlias, TypeVar, get_args
+from typing import Literal, get_args
 
 from msgspec import Struct, structs
 
@@ -116,7 +116,7 @@ class Quitted(Notice, frozen=True):
     name: str
 
 
-Ending: TypeAlias = Literal["decided", "agreed", "stopped", "abandoned"]
+type Ending = Literal["decided", "agreed", "stopped", "abandoned"]
 
 
 class Result(Struct, frozen=True):
@@ -142,10 +142,10 @@ REFUSALS: dict[type[Question], type[Refusal]] = {
 }
 
 # fmt: off
-FromPlayer: TypeAlias = (
+FromPlayer = (
     Open | Status | Field | Move | Work | Build | Pause | Resume | End | Ballot | Quit
 )
-ToPlayer: TypeAlias = (
+ToPlayer = (
     OpenAck | StatusAck | FieldAck | MoveAck | WorkAck | BuildAck | PauseAck | ResumeAck | EndAck
     | NoOpenAck | NoStatusAck | NoFieldAck | NoMoveAck | NoWorkAck | NoBuildAck | NoPauseAck
     | NoResumeAck | NoEndAck | NewTurn | Paused | Resumed | EndAsk | Quitted | QuitNow
@@ -171,8 +171,7 @@ class Trace(Notice, frozen=True):
 
 MESSAGES = [*get_args(FromPlayer), *get_args(ToPlayer), Inject, Trace]
 
-Numbered: TypeAlias = Question | Answer | Notice
-SomeMessage = TypeVar("SomeMessage", bound=Numbered)
+type Numbered = Question | Answer | Notice
 
 
 class Line:
@@ -184,7 +183,7 @@ class Line:
         self._sent = 0
         self._last: tuple[int, type | None] = (0, None)
 
-    def number(self, message: SomeMessage) -> SomeMessage:
+    def number[SomeMessage: Numbered](self, message: SomeMessage) -> SomeMessage:
         if type(message) not in self._says:
             raise TypeError(f"{type(message).__name__} is not for this role to send")
         self._sent += 1

@@ -6,7 +6,6 @@ orders a turn, so typing slowly costs little against a bot.
 
 from enum import Enum
 from random import Random
-from typing import TypeAlias
 
 from msgspec import Struct, structs
 
@@ -20,7 +19,7 @@ ROOM_IN_A_CASTLE, ROOM_IN_A_VILLAGE = 8, 4
 GOLD_A_MINE = 3
 POINTS_A_BUILDING = 3
 
-Place: TypeAlias = tuple[int, int]
+type Place = tuple[int, int]
 
 
 class Forbidden(Exception):

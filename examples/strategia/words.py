@@ -42,7 +42,7 @@ def parse(line: str, vote: int | None, report: Report | None = None) -> p.FromPl
         raise Forbidden("that is not a command; try help")
     try:
         return _order([verb, *rest], report)
-    except (ValueError, LookupError):
+    except ValueError, LookupError:
         raise Forbidden(f"write it as: {USAGE[verb]}") from None
 
 

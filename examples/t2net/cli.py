@@ -36,7 +36,7 @@ Bot = Annotated[
     Option(help="Let a bot play: expert (the default with --headless), novice, or a path."),
 ]
 Spectate = Annotated[bool, Option("--spectate", help="Take no seat.")]
-Password = Annotated[str | None, Option(envvar="T2NET_PASSWORD", help="The table's password.")]
+Password = Annotated[str | None, Option(envvar="ANETPY_PASSWORD", help="The table's password.")]
 Server = Annotated[
     str | None, Option(metavar="ADDRESS", envvar="ANET_SERVER", help="A game server to go through.")
 ]

@@ -1,7 +1,5 @@
 """Plays without a window: a series over the network, a match on this machine, or a replay."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path

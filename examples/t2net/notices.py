@@ -1,9 +1,7 @@
 """What `Table.poll` reports. Names and texts come from users: never read them as markup."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from msgspec import Struct
 
@@ -32,7 +30,7 @@ __all__ = [
     "describe",
 ]
 
-Scope: TypeAlias = Literal["all", "private", "team"]
+type Scope = Literal["all", "private", "team"]
 
 SPECIAL_NAMES = {
     Special.ADD_LINE: "Add line",
@@ -106,9 +104,7 @@ class SeriesOver(Struct, frozen=True):
     """All the games that one start set off have been played, or called off."""
 
 
-Notice: TypeAlias = (
-    Seated | Lost | Info | Chat | GameStarted | Paused | GameOver | SeriesOver | Outcome
-)
+type Notice = Seated | Lost | Info | Chat | GameStarted | Paused | GameOver | SeriesOver | Outcome
 
 
 def describe(notice: Notice, fields: Iterable[FieldView]) -> str | None:

@@ -4,8 +4,6 @@ A file is `MAGIC`, one byte of version, and a zlib-compressed MessagePack `Repla
 game as it stood at the finish, and loads only if its plays lead exactly there.
 """
 
-from __future__ import annotations
-
 import zlib
 from datetime import datetime
 from itertools import count, pairwise

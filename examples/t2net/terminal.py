@@ -1,7 +1,5 @@
 """Draws fields in a terminal. What users wrote is shown as text, never as markup or escapes."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Iterable, Sequence
 

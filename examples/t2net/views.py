@@ -1,7 +1,5 @@
 """What a screen shows of a game, the same for a live table and a replay."""
 
-from __future__ import annotations
-
 from enum import Enum
 from typing import Annotated
 

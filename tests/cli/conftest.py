@@ -14,7 +14,7 @@ def _own_machine(tmp_path, monkeypatch):
     """Give each test its own folder, registry and loopback names, and no LAN."""
     for name in HOMES:
         monkeypatch.setenv(name, str(tmp_path))
-    for name in ("ANETPY_INI", "ANET_PASSWORD", "FORCE_COLOR"):
+    for name in ("ANETPY_INI", "ANETPY_PASSWORD", "FORCE_COLOR"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.chdir(tmp_path)

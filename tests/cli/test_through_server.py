@@ -122,7 +122,7 @@ def test_a_launched_game_is_published_and_keeps_the_login(serve, start, run):
         "        met |= {e.player.name: e.player.uid for e in events if type(e) is PlayerJoined}\n"
         "    print(sorted(met.items()))\n"
     )
-    start.environment["ANET_ACCOUNT_PASSWORD"] = "open sesame"
+    start.environment["ANETPY_ACCOUNT_PASSWORD"] = "open sesame"
     for joining in ("--any", "--join CODE"):
         host = start(f"launch . {HERE} --server {server} --account ada")
         code = read_until(host.stderr, "The code is").split()[-1]

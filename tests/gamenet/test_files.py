@@ -65,6 +65,8 @@ def test_an_unclear_players_file_is_refused(saved, text, complaint):
 
 
 def test_serverrc(saved):
+    assert read_serverrc(saved("Address\none.test")) == ["one.test"]
+    assert read_serverrc(saved("server\none.test")) == ["server", "one.test"]
     text = "#1 lab\r\n;note\r\n one.test  # by the door\r\n\r\nLocal\r\n"
     assert read_serverrc(saved(text, "utf-16")) == ["one.test", "local"]
     with pytest.raises(GameNetError, match="line 1: expected one address"):

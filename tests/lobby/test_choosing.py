@@ -62,6 +62,12 @@ def test_bootserv_as_people_type_it(net, line, name):
     assert (info.address, info.name) == ("udp://10.9.9.1:21157", name)
 
 
+@pytest.mark.parametrize("header", ["Address Name", "server,name", '"IP address"\tLocation'])
+def test_a_header_row_in_bootserv_is_no_server(net, header):
+    Path("bootserv.txt").write_text(f"{header}\n10.9.9.1 Den\n")
+    assert [info.name for info in net.list_servers(timeout=0)] == ["Den"]
+
+
 def test_a_bad_bootserv_is_named(net):
     with pytest.raises(anetpy.ConfigError, match=r"missing\.txt"):
         net.list_servers(bootserv="missing.txt")

@@ -137,7 +137,7 @@ class Schedules(RuleBasedStateMachine):
         for host in self.pick(who, hosting=True):
             try:
                 host.session.transfer_host(self.pick_player(host, to))
-            except (anetpy.InvalidArgument, anetpy.NotPermitted):
+            except anetpy.InvalidArgument, anetpy.NotPermitted:
                 continue
         self.wait(pause)
 

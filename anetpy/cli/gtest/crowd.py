@@ -1,7 +1,5 @@
 """Several shells in one session, each on a thread, to test against."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing

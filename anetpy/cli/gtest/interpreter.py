@@ -1,7 +1,5 @@
 """Runs lines, and decides what a failure means: a value of `theError`, or the script's end."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import anetpy

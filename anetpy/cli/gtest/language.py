@@ -4,14 +4,12 @@ A command's parameters are its usage: each word is converted to its parameter's 
 type `Text` takes the rest of the line.
 """
 
-from __future__ import annotations
-
 import inspect
 import re
 from collections.abc import Callable
 from enum import IntEnum
 from types import NoneType
-from typing import Any, NewType, TypeVar, get_args, get_type_hints
+from typing import Any, NewType, get_args, get_type_hints
 
 from anetpy.errors import AnetError
 
@@ -19,7 +17,6 @@ Text = NewType("Text", str)
 Key = NewType("Key", str)
 """Names a player's variable: a number if it reads as one."""
 
-_Function = TypeVar("_Function", bound=Callable[..., None])
 _WORD = re.compile(r'["“]([^"“”]*)["”](?!\S)|\S+')  # Some editors curl quotes as they are typed.
 _COMMENT_MARKS = ("#", ";", "//")
 _NUMBER = re.compile(r"[-+]?(?:(0x[0-9a-f]{1,16})|(0[0-7]{0,22})|([1-9][0-9]{0,19}))", re.I)
@@ -136,10 +133,10 @@ def _without_none(hint: Any) -> Any:
 class Commands(list[Command]):
     """Commands in the order in which a prefix picks them. Call it to decorate one more."""
 
-    def __call__(
+    def __call__[Function: Callable[..., None]](
         self, name: str | None = None, *, sets_error: bool = True
-    ) -> Callable[[_Function], _Function]:
-        def add(function: _Function) -> _Function:
+    ) -> Callable[[Function], Function]:
+        def add(function: Function) -> Function:
             self.append(Command(name or function.__name__, function, sets_error=sets_error))
             return function
 

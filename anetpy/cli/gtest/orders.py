@@ -1,7 +1,5 @@
 """What shells ask of each other. To any other program, an order is only an odd message."""
 
-from typing import TypeAlias
-
 from msgspec import DecodeError, Struct, msgpack
 
 CHANNEL = 255
@@ -26,9 +24,9 @@ class SetMember(Struct, tag="member"):
     is_member: bool
 
 
-GroupOrder: TypeAlias = NewGroup | RemoveGroup | SetMember
+type GroupOrder = NewGroup | RemoveGroup | SetMember
 """Only the host changes groups, so a guest's shell asks the host's."""
-Order: TypeAlias = RemoteQuit | GroupOrder
+type Order = RemoteQuit | GroupOrder
 
 _decoder: msgpack.Decoder[Order] = msgpack.Decoder(Order)
 
@@ -43,5 +41,5 @@ def decode(data: object, channel: int) -> Order | None:
         return None
     try:
         return _decoder.decode(data.removeprefix(_PREFIX))
-    except (DecodeError, UnicodeDecodeError, RecursionError):
+    except DecodeError, UnicodeDecodeError, RecursionError:
         return None

@@ -1,7 +1,5 @@
 """The shell at a terminal: a prompt with history and completion, under which polling goes on."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Iterator
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Commands that choose a game server, and use its lobbies."""
 
-from __future__ import annotations
-
 import anetpy
 from anetpy.cli.gtest import values
 from anetpy.cli.gtest.language import Commands, Failed, Result, Text

@@ -1,13 +1,11 @@
 """One shell's state, and the polling that goes on whenever it waits."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -21,8 +19,6 @@ if TYPE_CHECKING:
     from anetpy.launch.foreign import ForeignMessages
 
 TICK = 0.02
-
-_T = TypeVar("_T")
 
 
 class Options(Struct, kw_only=True):
@@ -151,7 +147,7 @@ class Shell:
         if not self.until(lambda: self.session and is_done(), self.config.timeout):
             raise Failed(otherwise, Result.HOST_NOT_RESPONDING)
 
-    def result(self, call: anetpy.Call[_T]) -> _T:
+    def result[T](self, call: anetpy.Call[T]) -> T:
         """Poll until a game server has answered. Calls time out by themselves."""
         self.until(lambda: call.done, math.inf)
         return call.result()

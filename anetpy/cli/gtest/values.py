@@ -1,10 +1,8 @@
 """What a word stands for: a number, one of the shell's variables, a player or a group."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import Any, Protocol
 
 import anetpy
 from anetpy import Group, Player, Target
@@ -14,7 +12,7 @@ from anetpy.cli.gtest.state import Shell
 NOBODY = 64001
 """Anet's id for no player or group."""
 
-Recipient: TypeAlias = Player | Group | Target
+Recipient = Player | Group | Target
 
 _SWITCHES = {"on": True, "1": True, "yes": True, "off": False, "0": False, "no": False}
 
@@ -22,9 +20,6 @@ _SWITCHES = {"on": True, "1": True, "yes": True, "off": False, "0": False, "no":
 class _Named(Protocol):
     @property
     def name(self) -> str: ...
-
-
-_T = TypeVar("_T", bound=_Named)
 
 
 def _players(shell: Shell) -> list[Player]:
@@ -91,7 +86,7 @@ def _switch(_: Shell, word: str) -> bool:
     return _SWITCHES[word.lower()]
 
 
-def by_name(things: Iterable[_T], word: str) -> _T | None:
+def by_name[T: _Named](things: Iterable[T], word: str) -> T | None:
     """Return what has this name, or else the first whose name starts so, in any case."""
     wanted = word.casefold()
     starting = [each for each in things if each.name.casefold().startswith(wanted)]
@@ -99,7 +94,7 @@ def by_name(things: Iterable[_T], word: str) -> _T | None:
     return next(iter(exact or starting), None)
 
 
-def _pick(shell: Shell, things: Mapping[int, _T], word: str, kind: str) -> _T:
+def _pick[T: _Named](shell: Shell, things: Mapping[int, T], word: str, kind: str) -> T:
     number = _value(shell, word)
     found = things.get(number) if number is not None else None
     if (found := found or by_name(things.values(), word)) is None:

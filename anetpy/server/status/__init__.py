@@ -4,8 +4,6 @@ They are served by other threads, from snapshots that the packet loop takes on r
 shows only what any client may ask for: no unlisted games, and no player's address.
 """
 
-from __future__ import annotations
-
 import socket
 import sys
 import threading

@@ -1,7 +1,5 @@
 """A snapshot in Prometheus's text format. No label comes from a user, so series cannot multiply."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from prometheus_client import PROCESS_COLLECTOR, Metric, generate_latest

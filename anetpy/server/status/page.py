@@ -1,9 +1,5 @@
 """The status page. Jinja escapes everything that goes into it."""
 
-from __future__ import annotations
-
-from typing import TypeAlias
-
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from sqlalchemy import Connection
 
@@ -15,7 +11,7 @@ from anetpy.server.store import StoreError, scores
 
 _MOST_GAMES, _MOST_BOARDS, _BOARD_LINES = 200, 12, 10
 
-_Row: TypeAlias = dict[str, object]
+type _Row = dict[str, object]
 
 _templates = Environment(
     loader=PackageLoader("anetpy.server.status", "."), autoescape=True, undefined=StrictUndefined

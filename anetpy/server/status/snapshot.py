@@ -1,7 +1,5 @@
 """A copy of a server's state, for threads that may not touch the original."""
 
-from __future__ import annotations
-
 from concurrent.futures import Future
 
 from msgspec import Struct

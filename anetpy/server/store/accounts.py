@@ -1,7 +1,5 @@
 """Queries on accounts. Names that differ only in case or in Unicode form are the same name."""
 
-from __future__ import annotations
-
 import time
 import unicodedata
 from typing import Any

@@ -1,7 +1,5 @@
 """Queries on crash reports. Anyone may upload one, so only the newest are kept."""
 
-from __future__ import annotations
-
 import time
 from typing import Any
 

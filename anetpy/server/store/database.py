@@ -1,10 +1,8 @@
 """Opens a database, brings it up to date, and runs transactions that survive a crash."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, Self
 from urllib.parse import unquote
 
 from sqlalchemy import URL, Connection, Engine, StaticPool, create_engine, event, make_url, select
@@ -12,9 +10,6 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from anetpy.errors import AnetError
 from anetpy.server.store import tables
-
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
 
 _MIGRATION_LOCK = int.from_bytes(b"anetpy")
 _SQLITE_PATIENCE_SECONDS = 20
@@ -57,12 +52,12 @@ class Database:
         tables.metadata.create_all(engine)
         return cls(engine)
 
-    def run(
+    def run[**Arguments, Result](
         self,
-        query: Callable[Concatenate[Connection, _Arguments], _Result],
-        *arguments: _Arguments.args,
-        **keywords: _Arguments.kwargs,
-    ) -> _Result:
+        query: Callable[Concatenate[Connection, Arguments], Result],
+        *arguments: Arguments.args,
+        **keywords: Arguments.kwargs,
+    ) -> Result:
         """Run a query as one transaction. When this returns, what it wrote is on the disk."""
         try:
             with self._engine.begin() as connection:
@@ -93,7 +88,7 @@ def _url(where: str | None) -> URL:
         return URL.create("sqlite", database=where)
     try:
         url = make_url(where)
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         url = None
     if url is None or url.get_backend_name() not in ("sqlite", "postgres", "postgresql"):
         raise StoreError("a database is a file, sqlite:///FILE or postgresql://USER@HOST/NAME")

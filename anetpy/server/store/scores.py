@@ -1,9 +1,7 @@
 """Queries on scores. A report, its scores and the standings change in one transaction."""
 
-from __future__ import annotations
-
 import time
-from typing import Any, TypeAlias
+from typing import Any
 
 from msgspec import structs
 from sqlalchemy import Connection, case, func, select
@@ -11,7 +9,7 @@ from sqlalchemy import Connection, case, func, select
 from anetpy.lobby.scores import GetLeaderboard, Mark, Standing
 from anetpy.server.store.tables import accounts, insert, reports, scores, standings
 
-Marks: TypeAlias = dict[tuple[int, int], Mark]
+type Marks = dict[tuple[int, int], Mark]
 """By uid and score id."""
 
 

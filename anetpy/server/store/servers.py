@@ -1,7 +1,5 @@
 """Queries by which the servers of a cluster hear of each other. Times are the database's."""
 
-from __future__ import annotations
-
 from msgspec import convert, structs
 from sqlalchemy import Connection, Double, cast, delete, extract, func, select
 

@@ -1,7 +1,5 @@
 """Queries on updates. Patches are kept in the database, so every server of a cluster has them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from sqlalchemy import Connection, delete, select

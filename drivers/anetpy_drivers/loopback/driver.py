@@ -3,8 +3,6 @@
 A machine without a name, such as a guest or the host after a migration, is `loopback://:port`.
 """
 
-from __future__ import annotations
-
 import re
 import socket
 from collections.abc import Sequence

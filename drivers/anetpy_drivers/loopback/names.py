@@ -4,8 +4,6 @@ A name is held by keeping its file open: locked on POSIX, and so undeletable on 
 lets go however the program ends, and whoever next comes across the stale file removes it.
 """
 
-from __future__ import annotations
-
 import os
 import sys
 import tempfile
@@ -48,7 +46,7 @@ def _read(path: Path) -> dict[int, str]:
     try:
         port, name = path.read_bytes().decode().split(" ", 1)
         return {int(port): name.removesuffix("\n")}
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}
 
 

@@ -4,8 +4,6 @@ A guest's first frame is a greeting with a random token. The host knows it by th
 address, so it is the same remote when it connects again.
 """
 
-from __future__ import annotations
-
 import selectors
 import socket
 from collections.abc import Collection, Sequence
@@ -188,7 +186,7 @@ class Connections:
     def _accept(self, listener: socket.socket, now: float) -> None:
         try:
             opened, address = listener.accept()
-        except (BlockingIOError, ConnectionError):
+        except BlockingIOError, ConnectionError:
             return
         except OSError:  # Out of descriptors. The listener stays readable, so it has to rest.
             self._make_room([*self._strangers, *self._greeted.values()])

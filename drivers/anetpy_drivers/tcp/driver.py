@@ -4,8 +4,6 @@ A connection is only a way through: when it breaks, the guest makes another, and
 sees nothing but loss. That is also how either end comes back from a freeze.
 """
 
-from __future__ import annotations
-
 import errno
 import os
 import socket

@@ -1,19 +1,17 @@
 """Between URLs, IP addresses and the tuples that sockets take. Only `look_up` uses the resolver."""
 
-from __future__ import annotations
-
 import socket
 from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address
-from typing import Any, TypeAlias
+from typing import Any
 from urllib.parse import urlsplit
 
 from anetpy.driver import DEFAULT_PORT
 from anetpy.errors import DriverError, Reason
 
-IP: TypeAlias = IPv4Address | IPv6Address
+type IP = IPv4Address | IPv6Address
 
-SocketAddress: TypeAlias = Any
+type SocketAddress = Any
 """`(ip, port)` on an IPv4 socket and `(ip, port, 0, scope)` on a dual-stack one, as they come."""
 
 LOOPBACK = IPv4Address("127.0.0.1")
@@ -68,7 +66,7 @@ def socket_address(ip: IP, port: int, family: int) -> SocketAddress | None:
     try:
         scope = ip.scope_id if ip.is_link_local and ip.scope_id else "0"
         index = int(scope) if scope.isdecimal() else socket.if_nametoindex(scope)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return (socket.inet_ntop(family, ip.packed), port, 0, index) if index < 2**32 else None
 

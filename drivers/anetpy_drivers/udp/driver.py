@@ -3,8 +3,6 @@
 A remote is the address tuple that the socket reports, so nothing is converted per datagram.
 """
 
-from __future__ import annotations
-
 import errno
 import logging
 import socket

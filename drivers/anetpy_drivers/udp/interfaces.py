@@ -1,7 +1,5 @@
 """This machine's network interfaces. They are read without any traffic, and kept for a moment."""
 
-from __future__ import annotations
-
 import time
 from functools import lru_cache
 from ipaddress import IPv4Interface, IPv6Interface, ip_interface

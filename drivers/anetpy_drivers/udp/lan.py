@@ -4,8 +4,6 @@ Every socket on that port gets its own copy of a broadcast, so games are found w
 ports are. Each subnet gets its own broadcast, so the default route plays no part.
 """
 
-from __future__ import annotations
-
 import socket
 import sys
 from contextlib import suppress

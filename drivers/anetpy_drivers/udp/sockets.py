@@ -5,8 +5,6 @@ every interface answers from the address that was dialled, as firewalls demand, 
 `recvmsg`. Everything else is plain `sendto` and `recvfrom`, and the wire looks the same.
 """
 
-from __future__ import annotations
-
 import errno
 import select
 import socket
@@ -15,12 +13,12 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from struct import Struct
-from typing import Any, TypeAlias
+from typing import Any
 
 from anetpy.driver import MAX_DATAGRAM, Arrival
 from anetpy_drivers.udp.addresses import SocketAddress
 
-Ancillary: TypeAlias = list[tuple[int, int, bytes]]
+type Ancillary = list[tuple[int, int, bytes]]
 
 OFFLOAD = sys.platform == "linux"
 ANCILLARY = hasattr(socket.socket, "recvmsg")
@@ -28,7 +26,7 @@ ANCILLARY = hasattr(socket.socket, "recvmsg")
 _UDP = 17
 _UDP_SEGMENT = 103
 _UDP_GRO = 104
-_IP_PKTINFO = 8 if sys.platform == "linux" else 26  # Python names it from 3.12 on.
+_IP_PKTINFO = getattr(socket, "IP_PKTINFO", 26)
 _IPV6_RECVPKTINFO = getattr(socket, "IPV6_RECVPKTINFO", 61)
 
 _segment_size = Struct("H").pack

@@ -4,8 +4,6 @@ They have the habits that a driver must survive: echo, numeric and silenced resu
 with no guard time (`S12=0`), swallowing XON and XOFF (`&K4`), and hanging up when DTR drops.
 """
 
-from __future__ import annotations
-
 import re
 import sys
 import termios

@@ -1,7 +1,7 @@
 """What a bot is told, and what it may answer. Players and teams are numbered from 1."""
 
 from collections.abc import Mapping
-from typing import ClassVar, TypeAlias
+from typing import ClassVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -124,7 +124,7 @@ class Say(Struct, frozen=True, array_like=True, tag=11):
     text: str
 
 
-Action: TypeAlias = Move | PlaySpecial | Discard | Say
+Action = Move | PlaySpecial | Discard | Say
 
 
 class Bot:

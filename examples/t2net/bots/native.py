@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from cffi import FFI
 
@@ -50,10 +50,8 @@ MOVES = {
     C.MOVE_DROP: Move.DROP,
 }
 
-Item = TypeVar("Item")
 
-
-class Ring(Generic[Item]):
+class Ring[Item]:
     """The latest messages or actions that the bot has not asked for, and a count of them all."""
 
     def __init__(self, size: int) -> None:

@@ -4,8 +4,6 @@ The process first sends `Loaded`, then one `Answered` for each request, in order
 the place of either, and is its last word.
 """
 
-from typing import TypeAlias
-
 from msgspec import Struct
 
 from anetpy_games.child import Failed
@@ -36,5 +34,5 @@ class Answered(Struct, tag=True):
     action: Action | None
 
 
-Request: TypeAlias = Start | Act | End | Configure
-Reply: TypeAlias = Loaded | Answered | Failed
+type Request = Start | Act | End | Configure
+type Reply = Loaded | Answered | Failed

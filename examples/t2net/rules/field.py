@@ -5,10 +5,9 @@ A cell is `EMPTY`, a piece's colour from 1 to 7, `RUBBLE`, or a `Special`.
 
 from collections.abc import Iterable, Mapping
 from enum import IntEnum
-from typing import TypeAlias
 
-Field: TypeAlias = tuple[bytes, ...]
-Cell: TypeAlias = tuple[int, int]
+type Field = tuple[bytes, ...]
+type Cell = tuple[int, int]
 """A position, as (x, y)."""
 
 EMPTY = 0

@@ -5,8 +5,6 @@ nothing, since a player cannot know what others did a moment ago. A swap exchang
 one step, so no order of plays can duplicate or lose one.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from copy import copy
 from math import isqrt

@@ -3,8 +3,6 @@
 The space above the field is free, so that a new piece can turn at once.
 """
 
-from __future__ import annotations
-
 from enum import Enum
 
 from msgspec import Struct

@@ -1,6 +1,6 @@
 """What a player can do to a game, and what comes of it. Players are numbered from 1."""
 
-from typing import Annotated, TypeAlias
+from typing import Annotated
 
 from msgspec import Meta, Struct
 
@@ -44,7 +44,7 @@ class LevelUp(Struct, frozen=True, array_like=True, tag=4):
     """Speed the game up. This is the table's play, made as player 0."""
 
 
-Play: TypeAlias = Place | Use | Discard | Resign | LevelUp
+type Play = Place | Use | Discard | Resign | LevelUp
 
 
 class Landed(Struct, frozen=True):
@@ -78,4 +78,4 @@ class LevelRose(Struct, frozen=True):
     level: int
 
 
-Outcome: TypeAlias = Landed | Attacked | Discarded | Knockout | LevelRose
+type Outcome = Landed | Attacked | Discarded | Knockout | LevelRose

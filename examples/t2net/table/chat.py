@@ -1,9 +1,6 @@
 """Reads what was typed into the chat: a line to say, or a command."""
 
-from __future__ import annotations
-
 import re
-from typing import TypeAlias
 
 from msgspec import Struct
 
@@ -53,7 +50,7 @@ class Reply(Struct, frozen=True):
     lines: tuple[str, ...]
 
 
-Typed: TypeAlias = Speak | Away | Propose | Answer | Reply
+type Typed = Speak | Away | Propose | Answer | Reply
 
 
 def parse(typed: str) -> Typed:

@@ -1,7 +1,5 @@
 """The players on this machine, people and bots, each of which is an anetpy player."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from t2net.notices import Chat, Info

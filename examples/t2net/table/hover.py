@@ -3,8 +3,6 @@
 Nothing depends on these messages, and only the newest matters: that is what LATEST is for.
 """
 
-from __future__ import annotations
-
 from math import inf
 
 from msgspec import Struct, field

@@ -1,7 +1,5 @@
 """A table in a session that a launcher made, and gets back."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Sequence
 from contextlib import suppress

@@ -1,6 +1,6 @@
 """Everything that T2net sends. anetpy checks each message against these types as it arrives."""
 
-from typing import Annotated, TypeAlias, get_args
+from typing import Annotated, get_args
 
 from msgspec import Meta, Struct
 
@@ -77,8 +77,8 @@ class GiveControl(Wire):
     machine: int | None
 
 
-Control: TypeAlias = Configure | Start | NextGame | Pause | Stop | ResetScores
-Command: TypeAlias = Sit | Stand | Turn | GiveControl | Control
+Control = Configure | Start | NextGame | Pause | Stop | ResetScores
+Command = Sit | Stand | Turn | GiveControl | Control
 
 
 # The rest changes no state, so it goes straight to the other machines.

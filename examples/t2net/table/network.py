@@ -5,8 +5,6 @@ own `State` in the host's order. The kit catches late joiners up, counts votes a
 spectators. Chat and falling pieces go straight from machine to machine.
 """
 
-from __future__ import annotations
-
 import anetpy
 from anetpy import ALL, Delivery, Player, Session, kit
 from t2net.notices import Lost, Seated

@@ -1,7 +1,5 @@
 """Puts a bot in a seat: shows it the game, and carries out its answers at the table's pace."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from math import inf

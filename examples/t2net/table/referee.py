@@ -3,8 +3,6 @@
 Every machine has a referee and keeps its timers, so whichever becomes the host can carry on.
 """
 
-from __future__ import annotations
-
 import secrets
 from collections.abc import Callable
 from contextlib import suppress

@@ -5,11 +5,8 @@ The prediction is the agreed game plus the local plays that have not come back y
 machine's attack is ordered before them, it is simply worked out again.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeAlias
 
 from anetpy import Player
 from t2net.replay import Replay
@@ -18,7 +15,7 @@ from t2net.table.messages import Turn
 from t2net.table.state import Played, Seat, State
 from t2net.views import Pose, Poses
 
-Send: TypeAlias = Callable[[Turn, Player | None], None]
+type Send = Callable[[Turn, Player | None], None]
 
 
 class Round:

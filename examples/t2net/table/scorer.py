@@ -4,8 +4,6 @@ Every machine works out the same report. The host sends it, and a new host sends
 the old one died first: the server counts a round only once.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

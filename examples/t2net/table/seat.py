@@ -1,7 +1,5 @@
 """A player on this machine: their falling piece, and gravity."""
 
-from __future__ import annotations
-
 from math import inf
 
 from msgspec import Struct

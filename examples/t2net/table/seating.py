@@ -1,7 +1,5 @@
 """Gets this machine's players their seats. Each is an anetpy player, which speaks for that seat."""
 
-from __future__ import annotations
-
 from anetpy import AnetError
 from t2net.table import messages as m
 from t2net.table.network import Network

@@ -1,7 +1,5 @@
 """This machine's side of a table: the game being shown, the local players, and the notices."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from msgspec.structs import replace

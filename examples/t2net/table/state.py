@@ -5,10 +5,7 @@ machines in one order. So there is nothing to reconcile, and nothing to hand ove
 Whether a command is allowed is judged here too, by everyone alike.
 """
 
-from __future__ import annotations
-
 from itertools import count
-from typing import TypeAlias
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -62,7 +59,7 @@ class Refused(Struct, frozen=True):
     why: str
 
 
-Change: TypeAlias = Notice | Played | Ended | Refused
+type Change = Notice | Played | Ended | Refused
 
 
 class State(Struct):

@@ -1,7 +1,5 @@
 """What a front end calls: open a table, poll it once a frame, read it, and command it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, Self
 

@@ -1,7 +1,5 @@
 """Carries chat. A private or team line is sent only to the machines of those who may read it."""
 
-from __future__ import annotations
-
 from anetpy import ALL, Message, Player, Session
 from t2net.notices import Chat, Info
 from t2net.table.chat import Speak

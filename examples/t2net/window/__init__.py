@@ -1,7 +1,5 @@
 """T2net's window. Importing this package does not load pygame; calling `run` does."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING
 

@@ -23,7 +23,7 @@ class Shape(Struct, frozen=True):
     header: bool = True
     ratio: int = 100
 
-    def card(self, cell: int, x: int = 0, y: int = 0) -> "Card":
+    def card(self, cell: int, x: int = 0, y: int = 0) -> Card:
         across = max(1, cell * self.ratio // 100)
         edge = cell // 4
         title = Rect(edge, 0, 0, min(3 * cell, max(20, cell * 3 // 2)))

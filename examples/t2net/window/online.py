@@ -3,8 +3,6 @@
 The connection belongs to the shell, so a login lasts from one table to the next.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal

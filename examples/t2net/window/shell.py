@@ -17,7 +17,7 @@ from t2net.window.ui import Ui
 
 
 class Screen(ABC):
-    def __init__(self, shell: "Shell") -> None:
+    def __init__(self, shell: Shell) -> None:
         self.shell = shell
 
     @abstractmethod

@@ -4,8 +4,6 @@ Labels and buttons take only the game's own words. Users' text goes through `Ui.
 draws any language, or through a `Typesetter`.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from functools import cache

@@ -4,8 +4,6 @@ The features and weights are those of Thiery and Scherrer's controller BCTS. Tra
 blocks and gaps come in pairs, so they are counted as runs of gaps, at twice the weight.
 """
 
-from typing import TypeAlias
-
 from t2net.bots.expert.grid import Grid, Shape
 
 LANDING_HEIGHT = 12.63
@@ -21,7 +19,7 @@ SPOILED_SHAFT = 150.0
 SHAFT_ROWS = 3
 """The fewest rows that are worth filling the shaft for."""
 
-Option: TypeAlias = tuple[float, float, int, int, Shape]
+type Option = tuple[float, float, int, int, Shape]
 """The whole cost, the move's own part of it, the blocks afterwards, the corner and the shape."""
 
 
