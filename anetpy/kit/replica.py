@@ -18,7 +18,7 @@ import msgspec
 from msgspec import Struct
 
 from anetpy import limits
-from anetpy.errors import NotJoined, Reason
+from anetpy.errors import NotJoined, Reason, SendQueueFull
 from anetpy.events import (
     Event,
     GroupCreated,
@@ -42,6 +42,8 @@ MOST_HELD_EVENTS = 100_000
 _SECONDS_BETWEEN_ANSWERS = 1.0
 _ASK_AGAIN = 0
 """No joiner's ticket: the host sends it."""
+_TOO_SOON = b""
+"""Sent in place of the state."""
 _ROSTER_EVENTS = (
     *(PlayerJoined, PlayerLeft, HostChanged),
     *(GroupCreated, GroupRemoved, MemberAdded, MemberRemoved),
@@ -76,12 +78,15 @@ class Replica[State: Struct]:
         self._snapshot: bytes | None = None
         self._held: list[Event] | None = None
         self._answered: dict[int, float] = {}
+        self._retry_at: float | None = None
 
     def process(self, events: Iterable[Event]) -> Iterator[Event]:
         """Pass events on, less the ordered ones that the state already reflects.
 
         Apply each to the state before taking the next: a joiner may be answered in between.
         """
+        if self._retry_at is not None and self._session.clock >= self._retry_at:
+            self._ask()
         for event in events:
             if _is_fresh_start(event):
                 self._start_afresh()
@@ -110,13 +115,15 @@ class Replica[State: Struct]:
         yield event
 
     def _answer(self, joiner: Player, ticket: int) -> None:
+        if not self._session.is_host:
+            return
         # Seldom, or a few bytes from a guest could cost the host a snapshot every time.
-        now = self._session.clock
-        if self._session.is_host and now >= self._answered.get(joiner.id, now):
+        now, state = self._session.clock, _TOO_SOON
+        if now >= self._answered.get(joiner.id, now):
             self._answered[joiner.id] = now + _SECONDS_BETWEEN_ANSWERS
             state = zlib.compress(msgspec.msgpack.encode(self.state))
-            with suppress(NotJoined):
-                self._session.send(joiner, ReplicaSnapshot(ticket, state))
+        with suppress(NotJoined, SendQueueFull):
+            self._session.send(joiner, ReplicaSnapshot(ticket, state))
 
     def _catch_up(self, event: Event) -> Iterator[Event]:
         match event:
@@ -130,14 +137,21 @@ class Replica[State: Struct]:
                 yield from self._turn_to_new_host()
             case Message(sender, ReplicaRequest(self._ticket)) if sender.is_local:
                 self._held = []
-            case Message(sender, ReplicaSnapshot(ticket, state)):
-                if sender.is_host and ticket == self._ticket:
-                    self._snapshot = state
+            case Message(sender, ReplicaSnapshot() as answer):
+                self._take_answer(sender, answer)
             case _ if not _is_ordered(event):
                 yield event
             case _ if self._held is not None:
                 self._held.append(event)
         yield from self._finish()
+
+    def _take_answer(self, sender: Player, answer: ReplicaSnapshot) -> None:
+        if not (sender.is_host and answer.ticket == self._ticket):
+            return
+        if answer.state == _TOO_SOON:
+            self._retry_at = self._session.clock + _SECONDS_BETWEEN_ANSWERS
+        else:
+            self._snapshot = answer.state
 
     def _turn_to_new_host(self) -> Iterator[Event]:
         self._snapshot = None
@@ -156,7 +170,7 @@ class Replica[State: Struct]:
 
     def _ask(self) -> None:
         self._ticket += 1
-        self._held = None
+        self._held = self._retry_at = None
         with suppress(NotJoined):
             self._session.send(ALL, ReplicaRequest(self._ticket), delivery=Delivery.LOCKSTEP)
 
@@ -173,6 +187,7 @@ class Replica[State: Struct]:
                 yield from self._give_up(Reason.PROTOCOL_ERROR, f"unreadable game state: {error}")
                 return
             held, self._held, self._snapshot, self.caught_up = self._held, None, None, True
+            self._retry_at = None
             yield CaughtUp()
             yield from self.process(held)
 

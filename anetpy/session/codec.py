@@ -56,6 +56,8 @@ class Codec:
             _check_containers(packed[1:])
         try:
             return self._decoders[packed[0]](packed[1:])
+        except RecursionError:
+            raise ValueError("it is nested too deeply") from None
         except Exception as error:  # A game's __post_init__ may raise anything.
             raise ValueError(str(error)) from error
 

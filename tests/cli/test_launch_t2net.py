@@ -98,6 +98,23 @@ class Round(msgspec.Struct):
     number: int
 
 
+def test_a_replica_that_starts_again_at_once_still_catches_up():
+    net = Network(1, delay=0.02)
+    host, guest = party(net, messages=kit.MESSAGES, keep_events=True)
+    ours = kit.Replica(host, Round(7))
+    for _ in range(2):
+        theirs = kit.Replica(guest, Round(0))
+        for _ in range(200):
+            list(ours.process(host.poll(0.01)))
+            list(theirs.process(guest.poll()))
+            if theirs.caught_up:
+                break
+        assert theirs.state == Round(7)
+        machine = net.machine(guest)
+        guest.freeze("frozen")
+        guest = machine.thaw("frozen", messages=kit.MESSAGES)
+
+
 def test_replicas_follow_a_host_that_starts_again():
     net = Network(1, delay=0.02)
     host, guest = party(net, messages=kit.MESSAGES, keep_events=True)

@@ -203,7 +203,7 @@ CASES = {
     "Lists, dicts and structs in a typed message": [
         ("typed", "TooLarge.*1000000 lists", lambda s: s.send(Anything([[]] * 1_000_000))),
         ("typed by a peer", "BadMessage.*1000000 lists", peer_sends_a_typed(empty_maps)),
-        ("typed deeply", "BadMessage.*recursion", peer_sends_a_typed(lambda: b"\x91" * 900_000)),
+        ("typed deeply", "BadMessage.*too deeply", peer_sends_a_typed(lambda: b"\x91" * 900_000)),
     ],
     "Name of a game, session, player, group or variable": [
         ("game", "LimitExceeded.*game's name.*64", lambda s: hosting(s, game=LONG_TEXT)),
