@@ -52,7 +52,7 @@ class ServerInfo(Struct, frozen=True):
 
 def read_bootserv(path: files.FilePath) -> list[tuple[ServerAddress, str]]:
     """Return the addresses and names in a file that has one of each on a line."""
-    servers = []
+    servers: list[tuple[ServerAddress, str]] = []
     for number, line in enumerate(files.read_text(path).split("\n"), 1):
         words = [a or b for a, b in re.findall(_WORD, re.split(_COMMENT, line)[0]) if a or b]
         if not servers and files.is_address_header(" ".join(words)):
