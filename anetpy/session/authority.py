@@ -104,7 +104,7 @@ class Authority(Role):
         match notice:
             case p.Asked() if peer.following:
                 self._take_request(peer, notice)
-            case p.Following(mark) if not peer.following:
+            case p.Following(self._core.roster.epoch, mark) if not peer.following:
                 self._bring_up_to_date(peer, mark)
             case p.Ready() if peer.catching_up:
                 peer.catching_up = False

@@ -147,7 +147,8 @@ class Follower(Role):
             return
         if self.leader.ended and not self.election.lost:
             self.link_lost(self.leader, *self.leader.ended)
-        if self.leader.claim >= max(self.epoch, 1) and not (self.answered or self.election.lost):
+        unanswered = self.epoch + 1 if self.answered else max(self.epoch, 1)
+        if self.leader.claim >= unanswered and not self.election.lost:
             self._answer_claim()
         for machine in [id for id in self._former_guests if self._is_away(id)]:
             self._former_guests.remove(machine)
@@ -161,8 +162,9 @@ class Follower(Role):
 
     def _answer_claim(self) -> None:
         core, leader = self._core, self.leader
-        leader.claim, self.answered = 0, True
-        leader.tell(p.Following(core.log.mark))
+        self.epoch, leader.claim = leader.claim, 0
+        self.answered, self.caught_up = True, False
+        leader.tell(p.Following(self.epoch, core.log.mark))
         core.requests.ask_again()
         mine = core.roster.players_on(core.machine)
         core.feeds.send_everything(leader, core.variables.tables(mine))

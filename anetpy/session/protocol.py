@@ -289,6 +289,8 @@ class Claim(Packed, tag=27):
 class Following(Packed, tag=28):
     """The answer to a claim: send me the log from here."""
 
+    epoch: Epoch
+    """The claim's. By a later term of the same host, the mark is out of date."""
     mark: Mark
 
 
