@@ -62,8 +62,9 @@ class Signals:
         """Whether the peer has answered `request_hold`, or cannot be expected to."""
         link = self._link
         is_away = (link.liveness.is_frozen and not self._undoes) or link.liveness.timed_out
-        unreachable = is_away or link.path is None or not link.heard
-        return not self._unanswered or unreachable
+        # A peer that would time us out must be told, even if no path to it is known yet.
+        is_stranger = link.timeout is None and (link.path is None or not link.heard)
+        return not self._unanswered or is_away or is_stranger
 
     def heartbeat(self) -> bytes:
         """Return a signal that says that the game is stalled."""

@@ -68,10 +68,6 @@ class Freezing:
 
     def _have_all_heard(self) -> bool:
         core, uplink = self._node.core, self._node.uplink
-        leader = core.role.leader
-        # Links that were never heard are not waited for, but a new host must know.
-        if leader and not (leader.link.heard or leader.link.paused or leader.ended):
-            return False
         return core.endpoint.pause_acknowledged and not (uplink and uplink.is_busy)
 
     def is_over(self) -> bool:

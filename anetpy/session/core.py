@@ -152,6 +152,8 @@ class Core:
         self.role = authority = Authority(self)
         for peer in self.peers.values():
             peer.following, peer.claim, peer.ballot = False, 0, None
+            if not taking:  # The old host vouches for all, so their silence counts from now.
+                peer.link.timeout = None
         if taking:
             authority.publish(taking)
         authority.begin()

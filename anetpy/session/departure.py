@@ -7,7 +7,7 @@ from anetpy.errors import Reason
 from anetpy.link import CONTROL
 from anetpy.session.authority import Authority
 from anetpy.session.follower import Follower
-from anetpy.session.protocol import SESSION_OWNER
+from anetpy.session.protocol import SESSION_OWNER, Machine
 
 if TYPE_CHECKING:
     from anetpy.link import Link
@@ -48,8 +48,7 @@ class Departure:
     def _hand_over(self, authority: Authority) -> bool:
         """Name the next host, if there is to be one. Return False to be asked again."""
         core = self._core
-        heirs = [m for m in core.roster.successors() if not core.peers[m.id].ended]
-        if not (heirs and core.roster.charter.migrate):
+        if not (heirs := self._heirs()):
             return True
         # Games take HostChanged to mean that the old host has had its say.
         if any(self._is_owed_messages(id) and self._is_awaited(id) for id in core.peers):
@@ -60,6 +59,11 @@ class Departure:
                 authority.drop(peer, Reason.HOST_CLOSED, self._detail)
             authority.hand_over(successor.id, leaving=True)
         return bool(following)
+
+    def _heirs(self) -> list[Machine]:
+        roster, peers = self._core.roster, self._core.peers
+        successors = roster.successors() if roster.charter.migrate else ()
+        return [machine for machine in successors if not peers[machine.id].ended]
 
     def _is_owed_messages(self, machine: int) -> bool:
         peer = self._core.peers[machine]
@@ -101,7 +105,8 @@ class Departure:
 
     def _say_farewell(self) -> None:
         core = self._core
-        reason = Reason.HOST_CLOSED if core.is_host else Reason.LEFT
+        # Heirs that could not be handed the session will elect one of themselves.
+        reason = Reason.HOST_CLOSED if core.is_host and not self._heirs() else Reason.LEFT
         # Guests hear of a guest's going from the host, so only the host's answer is awaited.
         self._awaited = []
         self._give_up = core.uptime + _FAREWELL_SECONDS  # For those that were kicked just before.

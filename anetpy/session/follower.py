@@ -4,10 +4,11 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from anetpy.errors import Reason
-from anetpy.link import RELAY
+from anetpy.link import CONTROL, RELAY
 from anetpy.session import protocol as p
 from anetpy.session.authority import Authority
 from anetpy.session.election import STANDING_SUCCESSORS, Election
+from anetpy.session.log import entries_after
 from anetpy.session.role import Role
 from anetpy.session.roster import can_meet
 
@@ -83,12 +84,20 @@ class Follower(Role):
             case p.Ballot():
                 self.election.take_ballot(peer, notice)
                 self.deadline = core.now
+            case p.Following(epoch, mark) if self._hosted(epoch):
+                # It may not know our successor yet, so `Abdicated` alone could not send it on.
+                for entry in entries_after(mark, core.log.tail()) or ():
+                    peer.link.send(CONTROL, p.ENTRY, entry)
             case p.Settled(position) if peer is self.leader:
                 core.log.forget_until(position)
             case p.Quiet(machine, quiet) if peer is self.leader:
                 core.presence.host_says(machine, quiet)
             case p.Ready() if peer is self.leader:
                 self.caught_up = True
+
+    def _hosted(self, epoch: int) -> bool:
+        roster = self._core.roster
+        return roster.previous_host == self._core.machine and roster.epoch == epoch + 1
 
     def link_lost(self, peer: Peer, reason: Reason, detail: str) -> None:
         core = self._core

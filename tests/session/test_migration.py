@@ -327,16 +327,3 @@ def test_a_guest_does_not_wait_for_ever_for_a_successor_that_had_timed_out():
     host.transfer_host(seen_by(host, heir))
     net.run(120)
     assert not guest.is_open or guest.host_player.name != "Ben"
-
-
-def test_a_late_answer_to_an_earlier_term_repeats_nothing():
-    net = Network(1, delay=0.01)
-    ada, ben, cal = party(net, 3)
-    net.block(cal, ben)
-    for host, heir in (ada, ben), (ben, ada), (ada, ben):
-        host.send(ALL, b"once", delivery=Delivery.LOCKSTEP)
-        host.transfer_host(seen_by(host, heir))
-        net.run(0.05)
-    net.heal()
-    net.run(5)
-    assert story(cal.poll()) == story(ada.poll())

@@ -1,0 +1,80 @@
+"""A change of host that meets a freeze, a close or another change of host."""
+
+import anetpy
+from anetpy import ALL, Delivery
+from anetpy.sim import Network
+from simulated import GAME, names, party, seen_by, story
+
+TIMEOUT = anetpy.Config().timeout
+
+
+def test_a_late_answer_to_an_earlier_term_repeats_nothing():
+    net = Network(1, delay=0.01)
+    ada, ben, cal = party(net, 3)
+    net.block(cal, ben)
+    for host, heir in (ada, ben), (ben, ada), (ada, ben):
+        host.send(ALL, b"once", delivery=Delivery.LOCKSTEP)
+        host.transfer_host(seen_by(host, heir))
+        net.run(0.05)
+    net.heal()
+    net.run(5)
+    assert story(cal.poll()) == story(ada.poll())
+
+
+def test_a_newcomer_that_takes_over_gives_a_guest_that_was_frozen_time_to_answer(tmp_path):
+    net = Network(1, delay=0.01)
+    ada, ben = party(net)
+    ben.freeze(tmp_path / "ben")
+    cal = net.join(ada.address, game=GAME, player="Cal")
+    net.run(TIMEOUT + 5)
+    net.block(ada, ben)
+    ben = net.machine(ben).thaw(tmp_path / "ben")
+    net.run(0.5)
+    ada.transfer_host(seen_by(ada, cal))
+    net.run(0.5)
+    net.heal()
+    net.run(5)
+    assert ben.is_open
+    assert names(ben) == names(cal) == ["Ada", "Ben", "Cal"]
+
+
+def test_a_guest_that_lags_finds_a_host_of_whom_it_has_never_heard():
+    net = Network(1, delay=0.01)
+    ada, ben, cal = party(net, 3)
+    net.block(cal, ben)
+    ada.transfer_host(seen_by(ada, ben))
+    net.run(0.1)
+    dee = net.join(ben.address, game=GAME, player="Dee")
+    dee.wait_joined()
+    ben.transfer_host(seen_by(ben, dee))
+    net.heal()
+    net.run(3 * TIMEOUT)
+    assert dee.is_host
+    assert names(cal) == names(dee) == ["Ada", "Ben", "Cal", "Dee"]
+
+
+def test_a_new_host_that_freezes_at_once_tells_guests_that_it_has_yet_to_hear(tmp_path):
+    net = Network(1, delay=0.01)
+    ada, *others, heir = party(net, 5)
+    ada.transfer_host(seen_by(ada, heir))
+    net.run_until(lambda: heir.is_host)
+    net.partition([heir], [others[-1]])
+    net.call_at(net.now + 0.5, net.heal)
+    heir.freeze(tmp_path / "heir")
+    net.run(2 * TIMEOUT)
+    heir = net.machine(heir).thaw(tmp_path / "heir")
+    net.run(3 * TIMEOUT)
+    assert names(heir) == names(others[-1]) == ["Ada", "Ben", "Cal", "Dee", "Eve"]
+
+
+def test_a_host_that_closes_before_anyone_follows_it_leaves_the_session_alive():
+    net = Network(1, delay=0.01)
+    ada, ben = party(net)
+    ada.transfer_host(seen_by(ada, ben))
+    net.run_until(lambda: ben.is_host)
+    net.block(ada, ben)
+    ben.close()
+    net.heal()
+    net.run(1)
+    assert ada.is_host
+    assert names(ada) == ["Ada"]
