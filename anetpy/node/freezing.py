@@ -13,7 +13,7 @@ from anetpy import files, limits
 from anetpy.errors import AnetError, DriverError, FreezeError, InvalidArgument
 from anetpy.events import Frozen
 from anetpy.files import FilePath
-from anetpy.link.wire import ProtocolError
+from anetpy.link.wire import CONTROL, ProtocolError
 from anetpy.node import freeze_checks
 from anetpy.session import frozen as frozen_cores
 from anetpy.session.protocol import Violation
@@ -68,6 +68,11 @@ class Freezing:
 
     def _have_all_heard(self) -> bool:
         core, uplink = self._node.core, self._node.uplink
+        # A guest that had not heard of our handing over would wait for us, and lose its place.
+        links = [peer.link for peer in core.peers.values() if not (peer.ended or peer.link.paused)]
+        is_former_host = core.roster.previous_host == core.machine
+        if is_former_host and any(link.unacked(CONTROL) for link in links):
+            return False
         return core.endpoint.pause_acknowledged and not (uplink and uplink.is_busy)
 
     def is_over(self) -> bool:

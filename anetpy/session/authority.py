@@ -233,6 +233,7 @@ class Authority(Role):
         """Make another machine the host."""
         epoch = self._core.roster.epoch + 1
         for peer in self._core.peers.values():
+            peer.unanswered_term = 0 if peer.following else epoch - 1
             if not peer.following:
                 peer.tell(p.Abdicated(epoch, successor))
         self.publish(p.HostMoved(epoch, successor, leaving))
@@ -267,6 +268,10 @@ class Authority(Role):
             raise NotPermitted("host migration is off for this session")
         if self.stranded_by(core.roster.machines[peer.machine]):
             raise NotPermitted(f"some guests could not reach {player!r} without this machine")
+        scheme, _, place = core.roster.machines[peer.machine].address.partition(":")
+        if place and not core.roster.machines[core.machine].address:
+            # The heir will say where the first host is. Should it die, the links to here will do.
+            self.publish(p.MachineMoved(core.machine, f"{scheme}:"))
         self.hand_over(peer.machine, leaving=False)
 
     def kick(self, player: Player, detail: str) -> None:

@@ -154,6 +154,7 @@ class Election:
             peer
             for peer in core.peers.values()
             if peer.claim > core.roster.epoch
+            and not (peer.abdication and peer.abdication.epoch > peer.claim)
             and peer is not self._follower.leader
             and self._is_heard(peer)
         ]

@@ -48,10 +48,8 @@ class Follower(Role):
                 peer.ballot = None
             if peer is not self.leader and core.roster.previous_host == core.machine:
                 peer.link.timeout = None
-        if link.liveness.timed_out:  # That was not held against a mere guest, and is told once.
-            link.timeout = None
-        if link.timeout is None:
-            link.timeout = core.config.timeout
+        link.timeout = None  # Its silence as a mere guest is not held against it.
+        link.timeout = core.config.timeout
         if link.path and link.path[0] != RELAY:
             core.peers.viewpoint = link.path
         core.peers.route_all()
@@ -84,10 +82,8 @@ class Follower(Role):
             case p.Ballot():
                 self.election.take_ballot(peer, notice)
                 self.deadline = core.now
-            case p.Following(epoch, mark) if self._hosted(epoch):
-                # It may not know our successor yet, so `Abdicated` alone could not send it on.
-                for entry in entries_after(mark, core.log.tail()) or ():
-                    peer.link.send(CONTROL, p.ENTRY, entry)
+            case p.Following(epoch, mark) if epoch == peer.unanswered_term > 0:
+                self._send_on(peer, mark)
             case p.Settled(position) if peer is self.leader:
                 core.log.forget_until(position)
             case p.Quiet(machine, quiet) if peer is self.leader:
@@ -95,9 +91,11 @@ class Follower(Role):
             case p.Ready() if peer is self.leader:
                 self.caught_up = True
 
-    def _hosted(self, epoch: int) -> bool:
-        roster = self._core.roster
-        return roster.previous_host == self._core.machine and roster.epoch == epoch + 1
+    def _send_on(self, laggard: Peer, mark: p.Mark) -> None:
+        """Having handed over, give a guest the log that leads it to the next host."""
+        laggard.unanswered_term = 0
+        for entry in entries_after(mark, self._core.log.tail()) or ():
+            laggard.link.send(CONTROL, p.ENTRY, entry)
 
     def link_lost(self, peer: Peer, reason: Reason, detail: str) -> None:
         core = self._core
@@ -145,8 +143,12 @@ class Follower(Role):
     def tick(self) -> None:
         core, abdication = self._core, self.leader.abdication
         self.leader.may_be_frozen &= self.leader.link.paused
+        if self.leader.ended and not self.election.lost:
+            self.link_lost(self.leader, *self.leader.ended)
+        # The leader's log is the better guide, as long as it is there to send it.
         if (
             abdication
+            and (self.election.lost or self.leader.link.paused)
             and abdication.epoch > self.epoch
             and core.peers.may_reach(abdication.successor)
         ):
@@ -154,8 +156,6 @@ class Follower(Role):
                 core.peers.open(abdication.successor), in_step=False, epoch=abdication.epoch
             )
             return
-        if self.leader.ended and not self.election.lost:
-            self.link_lost(self.leader, *self.leader.ended)
         unanswered = self.epoch + 1 if self.answered else max(self.epoch, 1)
         if self.leader.claim >= unanswered and not self.election.lost:
             self._answer_claim()

@@ -50,6 +50,8 @@ class Peer(p.Packed, eq=False):
     """On a guest: the epoch for which it claims to host."""
     abdication: p.Abdicated | None = None
     ballot: p.Ballot | None = None
+    unanswered_term: int = 0
+    """On a former host: the epoch whose claim it had not answered by the hand-over."""
 
     @property
     def needs_no_host(self) -> bool:

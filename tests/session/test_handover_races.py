@@ -78,3 +78,57 @@ def test_a_host_that_closes_before_anyone_follows_it_leaves_the_session_alive():
     net.run(1)
     assert ada.is_host
     assert names(ada) == ["Ada"]
+
+
+def test_a_host_that_hands_over_to_a_leaver_stays_in_the_session():
+    net = Network(1, delay=0.01)
+    ada, ben, cal = party(net, 3)
+    net.block(ben, cal)
+    ada.transfer_host(seen_by(ada, cal))
+    net.run(0.1)
+    ada.close(wait=False)
+    cal.transfer_host(seen_by(cal, ada))
+    net.run(0.015)
+    net.heal()
+    net.run(3 * TIMEOUT)
+    assert cal.is_open
+    assert names(ben) == names(cal) == ["Ben", "Cal"]
+
+
+def test_the_first_host_is_first_in_line_if_its_heir_has_just_crashed():
+    net = Network(1, delay=0.01)
+    ada, ben, cal = party(net, 3)
+    net.machine(cal).crash()
+    ada.transfer_host(seen_by(ada, cal))
+    net.run(3 * TIMEOUT)
+    assert ada.is_host
+    assert names(ada) == names(ben) == ["Ada", "Ben"]
+
+
+def test_a_newcomer_gives_an_heir_that_was_frozen_time_to_claim(tmp_path):
+    net = Network(1, delay=0.01)
+    ada, ben = party(net)
+    ben.freeze(tmp_path / "ben")
+    cal = net.join(ada.address, game=GAME, player="Cal")
+    net.run(TIMEOUT - 0.5)
+    net.partition([ben], [cal])
+    ben = net.machine(ben).thaw(tmp_path / "ben")
+    ada.transfer_host(seen_by(ada, ben))
+    net.run(2)
+    net.heal()
+    net.run(3 * TIMEOUT)
+    assert cal.is_open
+    assert names(cal) == names(ben) == ["Ada", "Ben", "Cal"]
+
+
+def test_a_host_that_hands_over_and_freezes_first_delivers_the_news(tmp_path):
+    net = Network(1, delay=0.01, bandwidth=1e6)
+    ada, ben, cal = party(net, 3)
+    net.machine(cal).set(bandwidth=2e5)
+    ada.send(ALL, bytes(20_000), delivery=Delivery.LOCKSTEP)
+    ada.transfer_host(seen_by(ada, ben))
+    net.run_until(lambda: ben.is_host)
+    ada.freeze(tmp_path / "ada")
+    net.run(3 * TIMEOUT)
+    assert cal.players[ben.me.id].is_host
+    assert names(ben) == ["Ada", "Ben", "Cal"]
