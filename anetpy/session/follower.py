@@ -3,6 +3,7 @@
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from anetpy import limits
 from anetpy.errors import Reason
 from anetpy.link import CONTROL, RELAY
 from anetpy.session import protocol as p
@@ -36,6 +37,7 @@ class Follower(Role):
         """It has heard all that we had to offer."""
         self.election = Election(core, self)
         self.deadline = core.now
+        self._has_waited = False
         was_host = core.roster.previous_host == core.machine
         self._former_guests = list(core.peers) if was_host else []
 
@@ -84,12 +86,19 @@ class Follower(Role):
                 self.deadline = core.now
             case p.Following(epoch, mark) if epoch == peer.unanswered_term > 0:
                 self._send_on(peer, mark)
+            case p.Away(leader.machine) if peer.machine == core.roster.previous_host:
+                self._wait_for_heir()
             case p.Settled(position) if peer is self.leader:
                 core.log.forget_until(position)
             case p.Quiet(machine, quiet) if peer is self.leader:
                 core.presence.host_says(machine, quiet)
             case p.Ready() if peer is self.leader:
                 self.caught_up = True
+
+    def _wait_for_heir(self) -> None:
+        if not (self.answered or self.leader.link.paused or self._has_waited):
+            self._has_waited = True
+            self.leader.link.hold(limits.PAUSE_SECONDS, self._core.now)
 
     def _send_on(self, laggard: Peer, mark: p.Mark) -> None:
         """Having handed over, give a guest the log that leads it to the next host."""
@@ -159,11 +168,17 @@ class Follower(Role):
         unanswered = self.epoch + 1 if self.answered else max(self.epoch, 1)
         if self.leader.claim >= unanswered and not self.election.lost:
             self._answer_claim()
-        for machine in [id for id in self._former_guests if self._is_away(id)]:
-            self._former_guests.remove(machine)
-            self.leader.tell(p.Away(machine))
+        self._report_absences()
         if core.is_open:
             self.deadline = self.election.tick()
+
+    def _report_absences(self) -> None:
+        """Having handed over, pass on who is stalled or frozen: only their own links know."""
+        for machine in [id for id in self._former_guests if self._is_away(id)]:
+            self._former_guests.remove(machine)
+            is_heir = machine == self.leader.machine
+            for peer in self._core.peers.values() if is_heir else [self.leader]:
+                peer.tell(p.Away(machine))
 
     def _is_away(self, machine: int) -> bool:
         peer = self._core.peers.get(machine)

@@ -22,7 +22,7 @@ _THIS_MACHINE = ("", "localhost", "127.0.0.1")
 def parse(address: str) -> Endpoint:
     """Return the host and port of a URL."""
     host, _, port = address.removeprefix("udp://").rpartition(":")
-    if not port.isdecimal() or int(port) > 65535:
+    if not port.isdecimal() or len(port) > 5 or int(port) > 65535:
         raise DriverError(f"{address} needs a port from 0 to 65535")
     return host, int(port)
 

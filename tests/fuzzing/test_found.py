@@ -7,10 +7,11 @@ from functools import cache
 import pytest
 from msgspec import msgpack
 
+import anetpy
 from anetpy import FreezeError
 from anetpy.files import read_ini
 from anetpy.session import protocol as p
-from anetpy.sim import Machine
+from anetpy.sim import Machine, Network
 from fuzzing import freeze, games, replay, theme
 from fuzzing.faults import check
 from fuzzing.inputs import script
@@ -180,3 +181,9 @@ def test_a_t2net_host_cannot_crash_a_guest_by_playing_in_its_name(drops_first):
     club.run(0.2)
     seat.move(Move.DROP)
     assert guest.fields()[1].field != host.fields()[0].field
+
+
+def test_a_port_of_thousands_of_digits_is_refused():
+    for entrance in anetpy, Network(1):
+        with pytest.raises(anetpy.DriverError):
+            entrance.join("udp://127.0.0.1:" + "9" * 5000, game="test")

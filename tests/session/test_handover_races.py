@@ -1,5 +1,7 @@
 """A change of host that meets a freeze, a close or another change of host."""
 
+import pytest
+
 import anetpy
 from anetpy import ALL, Delivery
 from anetpy.sim import Network
@@ -132,3 +134,21 @@ def test_a_host_that_hands_over_and_freezes_first_delivers_the_news(tmp_path):
     net.run(3 * TIMEOUT)
     assert cal.players[ben.me.id].is_host
     assert names(ben) == ["Ada", "Ben", "Cal"]
+
+
+@pytest.mark.parametrize("is_frozen", [False, True])
+def test_guests_wait_for_an_heir_that_is_away_though_they_never_met_it(tmp_path, is_frozen):
+    net = Network(1, delay=0.01)
+    ada, *others, heir = party(net, 5)
+    if is_frozen:
+        heir.freeze(tmp_path / "heir")
+    else:
+        net.machine(heir).stall(3 * TIMEOUT)
+    net.run(2)
+    ada.transfer_host(next(player for player in ada.players.values() if player.name == "Eve"))
+    net.run(3 * TIMEOUT)
+    if is_frozen:
+        heir = net.machine(heir).thaw(tmp_path / "heir")
+    net.run(5)
+    assert heir.is_host
+    assert [len(session.players) for session in (ada, *others, heir) if session.is_open] == [5] * 5

@@ -72,7 +72,7 @@ class Schedules(RuleBasedStateMachine):
         self.net = Network(seed, delay=0.03, jitter=0.02, reorder=0.05, duplicate=0.02, loss=loss)
         self.numbers = itertools.count()
         self.members = [Member(self.net.host("S", game=GAME, player="first", config=CONFIG))]
-        self.was_disturbed = False
+        self.was_disturbed = self.may_split = False
         self.patient_until = self.thawed_at = -math.inf
         for _ in range(guests):
             self.join(0, 0)
@@ -87,7 +87,7 @@ class Schedules(RuleBasedStateMachine):
         self.members = [member for member in self.members if member.session.is_open]
 
     def disturb(self):
-        self.was_disturbed = True
+        self.was_disturbed = self.may_split = True
         if self.net.now < self.thawed_at + 3:  # Some may never hear that the freeze is over.
             self.patient_until = self.net.now + FREEZE_PATIENCE
 
@@ -155,6 +155,8 @@ class Schedules(RuleBasedStateMachine):
                 self.net.run(pause)
                 member.session = self.net.machine(member.session).thaw(path, config=CONFIG)
                 self.thawed_at = self.net.now
+                if self.may_split:
+                    self.disturb()
         self.wait(0)
 
     @rule(who=anyone, pause=pauses)
@@ -201,6 +203,7 @@ class Schedules(RuleBasedStateMachine):
     def settle(self):
         self.net.heal()
         self.wait(max(self.patient_until - self.net.now, 0) + QUIET_PERIOD)
+        self.may_split = False
         by_host = {}
         for member in self.members:
             by_host.setdefault(member.session.info.key, []).append(member)
