@@ -123,7 +123,11 @@ class Path(NamedTuple):
         return self.relay.ask("wire_bytes", self.number)
 
 
+def _forward(pipe: Connection) -> None:
+    Forwarder().serve(pipe)
+
+
 @contextmanager
 def open_relay() -> Iterator[Relay]:
-    with companion(Forwarder().serve) as pipe:
+    with companion(_forward) as pipe:
         yield Relay(pipe)
