@@ -114,13 +114,17 @@ def test_a_launched_game_is_published_and_keeps_the_login(serve, start, run):
     run('acctcreate ada "open sesame"', server)
     Path("anet.inf").write_text("[ActiveNet]\nName=Who\nRun=who.py\nSessionType=who")
     Path("who.py").write_text(
-        "from anetpy import PlayerJoined, launch\n"
+        "from anetpy import ALL, Message, launch\n"
         "with launch.resume() as session:\n"
-        "    met = {}\n"
-        "    while len(met) < 2:\n"
-        "        events = session.poll(1)\n"
-        "        met |= {e.player.name: e.player.uid for e in events if type(e) is PlayerJoined}\n"
-        "    print(sorted(met.items()))\n"
+        "    events, players = [], session.players\n"
+        # A uid may follow its player, once the server's word has been checked.
+        "    while len(players) < 2 or not any(p.uid for p in players.values()):\n"
+        "        events += session.poll(0.05)\n"
+        "        players = session.players\n"
+        "    print(sorted((p.name, p.uid) for p in players.values()))\n"
+        "    session.send(ALL, b'seen')\n"
+        "    while Message not in map(type, events):\n"
+        "        events += session.poll(1)\n"
     )
     start.environment["ANETPY_ACCOUNT_PASSWORD"] = "open sesame"
     for joining in ("--any", "--join CODE"):
