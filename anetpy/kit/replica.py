@@ -42,7 +42,7 @@ MOST_HELD_EVENTS = 100_000
 _SECONDS_BETWEEN_ANSWERS = 1.0
 _ASK_AGAIN = 0
 """No joiner's ticket: the host sends it."""
-_TOO_SOON = b""
+_ASK_LATER = b""
 """Sent in place of the state."""
 _ROSTER_EVENTS = (
     *(PlayerJoined, PlayerLeft, HostChanged),
@@ -78,6 +78,8 @@ class Replica[State: Struct]:
         self._snapshot: bytes | None = None
         self._held: list[Event] | None = None
         self._answered: dict[int, float] = {}
+        self._unanswered: dict[Player, int] = {}
+        """On the host: the tickets of joiners whose queues had no room for an answer."""
         self._retry_at: float | None = None
 
     def process(self, events: Iterable[Event]) -> Iterator[Event]:
@@ -87,6 +89,8 @@ class Replica[State: Struct]:
         """
         if self._retry_at is not None and self._session.clock >= self._retry_at:
             self._ask()
+        for joiner, ticket in list(self._unanswered.items()):
+            self._reply(joiner, ticket, _ASK_LATER)
         for event in events:
             if _is_fresh_start(event):
                 self._start_afresh()
@@ -118,12 +122,17 @@ class Replica[State: Struct]:
         if not self._session.is_host:
             return
         # Seldom, or a few bytes from a guest could cost the host a snapshot every time.
-        now, state = self._session.clock, _TOO_SOON
+        now, state = self._session.clock, _ASK_LATER
         if now >= self._answered.get(joiner.id, now):
             self._answered[joiner.id] = now + _SECONDS_BETWEEN_ANSWERS
             state = zlib.compress(msgspec.msgpack.encode(self.state))
+        self._reply(joiner, ticket, state)
+
+    def _reply(self, joiner: Player, ticket: int, state: bytes) -> None:
+        self._unanswered[joiner] = ticket
         with suppress(NotJoined, SendQueueFull):
             self._session.send(joiner, ReplicaSnapshot(ticket, state))
+            del self._unanswered[joiner]
 
     def _catch_up(self, event: Event) -> Iterator[Event]:
         match event:
@@ -148,7 +157,7 @@ class Replica[State: Struct]:
     def _take_answer(self, sender: Player, answer: ReplicaSnapshot) -> None:
         if not (sender.is_host and answer.ticket == self._ticket):
             return
-        if answer.state == _TOO_SOON:
+        if answer.state == _ASK_LATER:
             self._retry_at = self._session.clock + _SECONDS_BETWEEN_ANSWERS
         else:
             self._snapshot = answer.state
