@@ -179,6 +179,10 @@ class Link:
         """Offer direct paths to try, and a forwarded one to use while none of them works."""
         self.paths.offer(direct, relay)
 
+    def watch_afresh(self, timeout: float) -> None:
+        """Set the time-out, and hold no silence so far against the peer."""
+        self.liveness.set_timeout(timeout, afresh=True)
+
     def hold(self, seconds: float, now: float) -> None:
         """Expect nothing of the peer for a while, or until it is next heard."""
         self.liveness.hold(now + seconds, resumes_with=0)

@@ -73,9 +73,9 @@ class Liveness:
         sender = self._link.sender
         return sender.flight.round_trip.patience + 3 * sender.sizer.size / sender.pacer.line
 
-    def set_timeout(self, seconds: float | None) -> None:
+    def set_timeout(self, seconds: float | None, *, afresh: bool = False) -> None:
         """Change the time-out. One that is new counts from the next `run`."""
-        if self.timeout is None and seconds is not None:
+        if afresh or (self.timeout is None and seconds is not None):
             self.heard_at, self.timed_out = inf, False
         self.timeout = seconds
         self._link.review()

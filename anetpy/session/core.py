@@ -153,7 +153,7 @@ class Core:
         for peer in self.peers.values():
             peer.following, peer.claim, peer.ballot = False, 0, None
             if not taking:  # The old host vouches for all, so their silence counts from now.
-                peer.link.timeout = None
+                peer.link.watch_afresh(self.config.timeout)
         if taking:
             authority.publish(taking)
         authority.begin()

@@ -50,8 +50,7 @@ class Follower(Role):
                 peer.ballot = None
             if peer is not self.leader and core.roster.previous_host == core.machine:
                 peer.link.timeout = None
-        link.timeout = None  # Its silence as a mere guest is not held against it.
-        link.timeout = core.config.timeout
+        link.watch_afresh(core.config.timeout)
         if link.path and link.path[0] != RELAY:
             core.peers.viewpoint = link.path
         core.peers.route_all()

@@ -81,7 +81,10 @@ class Description(Packed):
 
 
 class Machine(Packed):
-    """A member of the session. `address` is empty where other guests cannot, or may not, use it."""
+    """A member of the session. `address` is empty where other guests cannot, or may not, use it.
+
+    A first host that hands over has a bare scheme there, until its heir has seen where it is.
+    """
 
     id: MachineId
     key: Secret
