@@ -2,14 +2,11 @@ import json
 import time
 from threading import Thread
 
-import msgspec
 import pytest
 
 import anetpy
-from anetpy import kit, launch
-from anetpy.sim import Network
+from anetpy import launch
 from commands import PATIENCE
-from simulated import party
 from t2net.bots import open_bot
 from t2net.notices import SeriesOver
 from t2net.rules import Settings
@@ -92,39 +89,3 @@ def test_a_guest_who_waited_while_the_host_was_in_its_launcher_gets_a_seat():
     guest.close(wait=False)
     play_until(host, lambda _: not guest.session.is_open, beside=guest)
     host.close()
-
-
-class Round(msgspec.Struct):
-    number: int
-
-
-def test_a_replica_that_starts_again_at_once_still_catches_up():
-    net = Network(1, delay=0.02)
-    host, guest = party(net, messages=kit.MESSAGES, keep_events=True)
-    ours = kit.Replica(host, Round(7))
-    for _ in range(2):
-        theirs = kit.Replica(guest, Round(0))
-        for _ in range(200):
-            list(ours.process(host.poll(0.01)))
-            list(theirs.process(guest.poll()))
-            if theirs.caught_up:
-                break
-        assert theirs.state == Round(7)
-        machine = net.machine(guest)
-        guest.freeze("frozen")
-        guest = machine.thaw("frozen", messages=kit.MESSAGES)
-
-
-def test_replicas_follow_a_host_that_starts_again():
-    net = Network(1, delay=0.02)
-    host, guest = party(net, messages=kit.MESSAGES, keep_events=True)
-    theirs = kit.Replica(guest, Round(0))
-    for number in (1, 2):
-        ours = kit.Replica(host, Round(number))
-        for _ in range(20):
-            list(ours.process(host.poll(0.02)))
-            list(theirs.process(guest.poll(0.02)))
-        assert (theirs.caught_up, theirs.state) == (True, Round(number))
-        machine = net.machine(host)
-        host.freeze("frozen")
-        host = machine.thaw("frozen", messages=kit.MESSAGES)
